@@ -1,0 +1,225 @@
+"""Reading a dataset, and the four commands that write one."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from yoloprep import formats, prepare
+from yoloprep.dataset import TRAIN, Dataset
+from yoloprep.errors import UsageError, suggestion
+from yoloprep.findings import DatasetError, Finding, Ledger
+from yoloprep.formats.source import Reading
+from yoloprep.formats.tensors import TensorWriter
+from yoloprep.formats.writer import Writer
+from yoloprep.options import Fit, Grid, Options, StrPath, Tiling
+from yoloprep.recipe import Recipe
+from yoloprep.summary import Summary
+from yoloprep.work import Maker, one_for_one
+from yoloprep.workers import Workers
+
+if TYPE_CHECKING:
+    from yoloprep.scenes.pipeline import Custom
+    from yoloprep.scenes.plan import Step
+
+# One source, or several to merge. An inner list is label files that make up one source.
+Sources = StrPath | Sequence[StrPath | Sequence[StrPath]]
+RECIPE_FILE = "recipe.yaml"
+DEFAULTS = Options()
+
+
+def read(sources: Sources, options: Options = DEFAULTS) -> tuple[Dataset, list[Finding]]:
+    """The dataset with every shape that it has, and what was repaired or left out."""
+    with reading_for(options) as reading:
+        return prepare.load_usable(as_paths(sources), reading), reading.ledger.findings
+
+
+def convert(
+    sources: Sources,
+    out: StrPath,
+    to: str = "yolo",
+    options: Options = DEFAULTS,
+    *,
+    fit: Fit | None = None,
+) -> Summary:
+    """Write the dataset in another format; with `fit`, at one size."""
+    from yoloprep.jobs.run import Job, run
+
+    fit, kind = fit or Fit(), writer_for(to)
+    with _prepared(sources, out, kind, options, redraws=bool(fit.imgsz)) as (dataset, reading):
+        maker = Maker()
+        if fit.imgsz:
+            from yoloprep.scenes.makers import Resize
+
+            maker = Resize(fit)
+        stage = one_for_one(np.arange(len(dataset.images)), maker)
+        job = Job(
+            "convert",
+            reading,
+            dataset,
+            kind(dataset, options),
+            [stage],
+            {"to": to, **fit.as_json()},
+        )
+        return run(job, os.path.abspath(out))
+
+
+def tensorize(
+    sources: Sources, out: StrPath, grid: Grid | None = None, options: Options = DEFAULTS
+) -> Summary:
+    """Write YOLOv1 targets."""
+    from yoloprep.jobs.run import Job, run
+
+    grid = grid or Grid()
+    with _prepared(sources, out, TensorWriter, options, redraws=bool(grid.imgsz)) as (
+        dataset,
+        reading,
+    ):
+        maker = Maker()
+        if grid.imgsz:
+            from yoloprep.scenes.makers import NetworkInput
+
+            maker = NetworkInput(Fit(imgsz=grid.imgsz, fit="stretch"))
+        stage = one_for_one(np.arange(len(dataset.images)), maker)
+        job = Job(
+            "tensorize",
+            reading,
+            dataset,
+            TensorWriter(dataset, options, grid),
+            [stage],
+            grid.as_json(),
+        )
+        return run(job, os.path.abspath(out))
+
+
+def augment(
+    sources: Sources,
+    out: StrPath,
+    recipe: Recipe | None = None,
+    options: Options = DEFAULTS,
+    *,
+    to: str = "yolo",
+    steps: "Iterable[Step | Custom | str] | None" = None,
+) -> Summary:
+    """Write the dataset with new copies of its training images.
+
+    `steps` takes the place of `pipeline(recipe)`. The default recipe is the ultralytics preset.
+    """
+    from yoloprep.jobs.run import Job, run
+    from yoloprep.scenes import copies, pipeline
+
+    recipe, kind = recipe or Recipe.of(preset="ultralytics"), writer_for(to)
+    ordered = pipeline.as_steps(pipeline.pipeline(recipe) if steps is None else steps)
+    with _prepared(sources, out, kind, options, redraws=True) as (dataset, reading):
+        untouched = np.flatnonzero((dataset.images.split != TRAIN) | recipe.originals)
+        stages = [
+            one_for_one(untouched, Maker()),
+            copies.stage(dataset, recipe, ordered, options.seed, reading.ledger),
+        ]
+        settings = {"to": to, **recipe.as_json(), "steps": [step.name for step in ordered]}
+        files, code = {RECIPE_FILE: recipe.as_yaml()}, "".join(map(pipeline.code_of, ordered))
+        job = Job(
+            "augment", reading, dataset, kind(dataset, options), stages, settings, files, code
+        )
+        return run(job, os.path.abspath(out))
+
+
+def tile(
+    sources: Sources,
+    out: StrPath,
+    tiling: Tiling | None = None,
+    options: Options = DEFAULTS,
+    *,
+    to: str = "yolo",
+) -> Summary:
+    """Cut the images of every split into tiles."""
+    from yoloprep.jobs.run import Job, run
+    from yoloprep.scenes import tiles
+
+    tiling, kind = tiling or Tiling(), writer_for(to)
+    with _prepared(sources, out, kind, options, redraws=True) as (dataset, reading):
+        stage = tiles.stage(dataset, tiling, options.seed, reading.workers, reading.ledger)
+        if not stage:
+            raise DatasetError(
+                "no tile has an object; --empty-share 1 keeps empty tiles", reading.ledger.findings
+            )
+        job = Job(
+            "tile",
+            reading,
+            dataset,
+            kind(dataset, options),
+            [stage],
+            {"to": to, **tiling.as_json()},
+        )
+        return run(job, os.path.abspath(out))
+
+
+def as_paths(sources: Sources) -> list[str | list[str]]:
+    given = [sources] if isinstance(sources, str | os.PathLike) else sources
+    return [
+        os.fspath(s) if isinstance(s, str | os.PathLike) else [os.fspath(p) for p in s]
+        for s in given
+    ]
+
+
+def writer_for(to: str) -> type[Writer]:
+    if to not in formats.WRITERS:
+        raise UsageError(f"{to!r} cannot be written; {suggestion(to, formats.WRITERS)}")
+    return formats.WRITERS[to]
+
+
+@contextmanager
+def reading_for(
+    options: Options, *, shapes: bool = True, redraws: bool = False, out: StrPath | None = None
+) -> Iterator[Reading]:
+    with Workers(options) as workers:
+        yield Reading(
+            options, workers, Ledger(), shapes, redraws, (out and os.path.realpath(out)) or None
+        )
+
+
+def with_pixels(dataset: Dataset, reading: Reading) -> Dataset:
+    """For a job that draws. Under --skip-bad, bad images must be known before partners are chosen."""
+    if not all(dataset.images.path):
+        raise DatasetError(
+            "the images are needed, and none was found; see --images-dir", reading.ledger.findings
+        )
+    if reading.options.skip_bad:
+        from yoloprep.prepare.decodable import decodable
+
+        dataset = decodable(dataset, reading)
+        prepare.require_usable(dataset, reading)
+    return dataset
+
+
+@contextmanager
+def _prepared(
+    sources: Sources, out: StrPath, kind: type[Writer], options: Options, *, redraws: bool
+) -> Iterator[tuple[Dataset, Reading]]:
+    paths = as_paths(sources)
+    _require_apart(
+        [
+            *(p for given in paths for p in ([given] if isinstance(given, str) else given[:1])),
+            options.images_dir,
+        ],
+        out,
+    )
+    drawn_shapes = options.task not in (None, "detect") or (kind.FLAGS_CROWDS and not options.task)
+    with reading_for(options, shapes=redraws or drawn_shapes, redraws=redraws, out=out) as reading:
+        dataset = prepare.load_usable(paths, reading, kind)
+        _require_apart({os.path.dirname(path) for path in dataset.images.path}, out)
+        yield with_pixels(dataset, reading) if redraws else dataset, reading
+
+
+def _require_apart(inputs: Iterable[StrPath | None], out: StrPath) -> None:
+    """Writing there could replace what is being read."""
+    if not os.fspath(out):
+        raise UsageError("OUT is empty; name a folder")
+    inside = os.path.join(os.path.realpath(out), "")
+    for path in filter(None, inputs):
+        if os.path.join(os.path.realpath(path), "").startswith(inside):
+            raise UsageError(
+                f"OUT must not be, or hold, the input {os.fspath(path)}; choose another folder"
+            )

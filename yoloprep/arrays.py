@@ -1,0 +1,41 @@
+"""Index arithmetic for ragged columns."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def offsets(counts: Array) -> Array:
+    """Where each of the consecutive runs starts, and where the last ends."""
+    starts = np.zeros(len(counts) + 1, np.int64)
+    np.cumsum(counts, out=starts[1:])
+    return starts
+
+
+def spans(starts: Array, counts: Array) -> Array:
+    """The ranges `start .. start + count`, joined."""
+    ends = offsets(counts)
+    return np.repeat(starts - ends[:-1], counts) + np.arange(ends[-1])
+
+
+def owners(counts: Array) -> Array:
+    """For each member of consecutive runs, the number of its run."""
+    return np.repeat(np.arange(len(counts)), counts)
+
+
+def ranks(groups: Array) -> Array:
+    """For each member of sorted `groups`, its position within its group."""
+    return np.arange(len(groups)) - np.searchsorted(groups, groups)
+
+
+def where(mask: Array) -> list[int]:
+    rows: list[int] = np.flatnonzero(mask).tolist()
+    return rows
+
+
+def column(values: list[Any]) -> Array:
+    """Python values as one column, whatever their length."""
+    return np.fromiter(values, object, len(values))

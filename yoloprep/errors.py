@@ -1,0 +1,40 @@
+"""The failures that reach a user as a message."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class YoloprepError(Exception):
+    """The job could not be done."""
+
+    exit_code = 1
+
+
+class UsageError(YoloprepError):
+    """The request itself is wrong; the message holds the fix."""
+
+    exit_code = 2
+
+
+class BadFileError(YoloprepError):
+    """One input file cannot be used. Readers turn this into a finding and go on."""
+
+    def __init__(self, code: str, message: str, line: int = 0) -> None:
+        super().__init__(code, message, line)
+        self.code, self.message, self.line = code, message, line
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The end of a message about a word that matches nothing."""
+    by_folded = {name.casefold(): name for name in known}
+    if close := difflib.get_close_matches(word.casefold(), by_folded, n=1):
+        return f"did you mean {by_folded[close[0]]!r}?"
+    return f"choose from: {abridged(by_folded.values(), 25)}"
+
+
+def abridged(names: Iterable[str], most: int = 8) -> str:
+    names = list(names)
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -1,0 +1,169 @@
+"""What is wrong with a dataset, and the count of what became of its objects."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from yoloprep.errors import YoloprepError
+
+SEVERITIES = ("error", "warning", "repair", "note")
+
+# Each code is stable: scripts may depend on it. The text is its remedy.
+_CODES = {
+    "error": {
+        "broken-file": "Repair the file, or export it again.",
+        "bad-encoding": "Name the encoding with --encoding (such as gbk or cp1252).",
+        "bad-row": "Correct or delete the object.",
+        "over-limit": "No real dataset needs this; correct the file.",
+        "unknown-class": "Correct the label, or give the classes: --names replaces the source's"
+        " list, and --classes, --rename and --drop edit it.",
+        "ambiguous-image": "Rename or remove one of the images, or name one folder with"
+        " --images-dir.",
+        "ambiguous-labels": "Name the label file or folder that you mean as SRC.",
+        "bad-image": "Replace the image, or save it again as JPEG or PNG.",
+        "size-mismatch": "Check that the labels belong to this image, and correct the size.",
+        "unknown-size": "Say where the images are with --images-dir.",
+        "trainer-rejects": "Convert the dataset (yolo2yolo) to mend rows; replace images.",
+        "split-leak": "Split again with --split, which keeps copies together.",
+    },
+    "warning": {
+        "missing-image": "Restore the image, or say where it is with --images-dir.",
+        "missing-split": "Correct the path in the dataset's description.",
+        "not-in-split": "List the image in a split, or use --split, which takes every image.",
+        "zero-area": "Redraw or delete the object.",
+        "not-a-region": "Points and lines enclose nothing; redraw the object as a box or polygon.",
+        "shared-label": "Give the images different stems, each with its own label file.",
+        "no-polygon": "Its box stands in as its polygon; draw a polygon, or use --task detect.",
+        "damaged-image": "It decodes with complaints; look at it, and replace it if it is spoilt.",
+        "near-duplicate": "Remove one, or split again with a --group-by that joins them.",
+        "class-missing": "Split again with --split, or label more images of the class.",
+        "similar-classes": "Join them with --rename if they are one class.",
+        "split-off-ratio": "Groups stay whole; use smaller ones, and split before augmenting.",
+        "no-new-copy": "Name a step that can change this image.",
+        "not-in-any-tile": "Use a larger --size or a lower --min-visibility.",
+    },
+    "repair": {
+        "zero-size": "The size was taken from the image.",
+        "wrong-file-name": "The image with the same stem was used.",
+        "rescaled": "The labels were scaled to the image's real size.",
+        "turned": "The labels were drawn on the stored pixels, and were turned upright.",
+        "over-edge": "The object was clipped to the image.",
+        "swapped-corners": "The corners were put in order.",
+        "repeated-row": "One of the identical objects was kept.",
+        "repeated-image": "The image was kept once.",
+        "split-overlap": "The image stays in the held-out split only.",
+        "keypoint-outside": "The keypoint was marked unlabelled.",
+        "repeated-class": "The later class was given a suffix, so that no index moves.",
+    },
+    "note": {
+        "no-label-file": "It counts as a background; label it or remove it if it shows objects.",
+        "labels-only": "If the images exist, say where with --images-dir.",
+        "exif-assumed": "If the labels were drawn on the stored pixels, use --exif stored.",
+        "trailing-bytes": "Harmless. It is copied and never linked, since trainers rewrite it.",
+        "loose-yolo": "yoloprep reads it, and writes it in the form that trainers need.",
+        "byte-order-mark": "Ultralytics before 8.4 discards the image; yolo2yolo removes the mark.",
+        "renamed": "The run record maps each new name to its source.",
+        "skipped-file": "Name it as SRC if it is wanted.",
+        "no-class-names": "Name the classes with --names or --classes.",
+        "parent-class": "It has no objects and is no class, so it was left out.",
+        "class-id-conflict": "Classes were joined by name.",
+        "class-not-in-source": "If that source's images show them, they count as background.",
+        "maybe-obb": "If these are oriented boxes, use --task obb.",
+        "stand-in-split": "For real held-out splits, use --split 80/10/10.",
+        "never-mirrored": "Give flip_idx in data.yaml, or name keypoints left_... and right_....",
+        "depth-reduced": "To keep depth and alpha, use --image-format png.",
+    },
+}
+SEVERITY = {code: severity for severity, codes in _CODES.items() for code in codes}
+REMEDY = {code: remedy for codes in _CODES.values() for code, remedy in codes.items()}
+
+
+class Finding(NamedTuple):
+    code: str
+    file: str
+    message: str
+    line: int = 0  # 0 where the file has no lines to speak of
+    image: str = ""  # the picture concerned, where that is not `file`
+
+    @property
+    def severity(self) -> str:
+        return SEVERITY[self.code]
+
+    def __str__(self) -> str:
+        place = short_path(self.file) + (f":{self.line}" if self.line else "")
+        return f"{place}: {self.message}" if place else self.message
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "code": self.code,
+            "severity": self.severity,
+            "file": self.file or None,
+            "line": self.line or None,
+            "message": self.message,
+            "remedy": REMEDY[self.code],
+        }
+
+
+class DatasetError(YoloprepError):
+    """The input has faults that stop the job. `findings` names every one."""
+
+    def __init__(self, message: str, findings: list[Finding]) -> None:
+        super().__init__(message, findings)
+        self.findings = findings
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+@dataclass
+class Ledger:
+    """Findings, and object counts such that `read` = objects kept + objects `dropped`."""
+
+    findings: list[Finding] = field(default_factory=list)
+    read: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+    images_dropped: Counter[str] = field(default_factory=Counter)
+
+    def report(self, code: str, file: str, message: str, line: int = 0, image: str = "") -> None:
+        self.findings.append(Finding(code, file, message, line, image))
+
+    def drop(self, reason: str, count: int) -> None:
+        if count:
+            self.dropped[reason] += int(count)
+
+    def absorb(self, other: "Ledger") -> None:
+        self.findings += other.findings
+        self.read += other.read
+        self.dropped.update(other.dropped)
+        self.images_dropped.update(other.images_dropped)
+
+
+def failing(findings: Iterable[Finding], *, strict: bool, skip_bad: bool) -> list[Finding]:
+    """The error policy: which findings stop a job."""
+    fatal = ([] if skip_bad else ["error"]) + (["warning", "repair"] if strict else [])
+    return [finding for finding in findings if finding.severity in fatal]
+
+
+def enforce(findings: list[Finding], *, strict: bool, skip_bad: bool) -> None:
+    if fatal := failing(findings, strict=strict, skip_bad=skip_bad):
+        has_errors = any(finding.severity == "error" for finding in fatal)
+        way_on = "--skip-bad goes on without the bad files" if has_errors else "--strict is on"
+        raise DatasetError(f"{counted(len(fatal), 'fault')} in the input; {way_on}", findings)
+
+
+def by_code(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+    """Findings of one kind together, the gravest kinds first."""
+    groups: dict[str, list[Finding]] = {code: [] for code in SEVERITY}
+    for finding in findings:
+        groups[finding.code].append(finding)
+    return {code: group for code, group in groups.items() if group}
+
+
+def short_path(path: str) -> str:
+    return path.removeprefix(os.path.join(os.getcwd(), ""))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,93 @@
+"""A folder that is being filled, and the list of what was put in it."""
+
+import errno
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+RUN_RECORD = "yoloprep.json"
+PROVENANCE = "provenance.jsonl"
+
+_WRITE = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
+_CANNOT_LINK = (errno.EXDEV, errno.EPERM, errno.EMLINK, errno.ENOTSUP)
+
+Bytes = bytes | memoryview
+
+
+class Folder:
+    """Makes no directories: work left over from a discarded run must fail, not reappear."""
+
+    def __init__(self, root: str) -> None:
+        self.root = os.path.join(root, "")
+        self.sizes: dict[str, int] = {}  # of each file, by its name within the folder
+
+    def write(self, name: str, data: Bytes) -> None:
+        self.stream(name, (data,))
+
+    def write_lines(self, name: str, lines: Iterable[str]) -> None:
+        self.write(name, "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape"))
+
+    def stream(self, name: str, pieces: Iterable[Bytes]) -> None:
+        path = self.root + name
+        try:
+            descriptor = os.open(path, _WRITE | os.O_EXCL, 0o666)
+        except FileExistsError:  # from an interrupted run; it may be a link to a source image
+            self._remove(name)
+            descriptor = os.open(path, _WRITE | os.O_EXCL, 0o666)
+        try:
+            self.sizes[name] = sum(_write_all(descriptor, piece, path) for piece in pieces)
+        except BaseException:
+            self._remove(name)
+            raise
+        finally:
+            os.close(descriptor)
+
+    def patch(self, name: str, offset: int, data: Bytes) -> None:
+        """Write into a file that other workers write other parts of."""
+        descriptor = os.open(self.root + name, _WRITE, 0o666)
+        try:
+            os.lseek(descriptor, offset, os.SEEK_SET)
+            end = offset + _write_all(descriptor, data, self.root + name)
+        finally:
+            os.close(descriptor)
+        self.sizes[name] = max(end, self.sizes.get(name, 0))
+
+    def link(self, name: str, source: str, *, symbolic: bool) -> bool:
+        """False where the file system cannot, so that the caller may copy."""
+        self._remove(name)
+        try:
+            (os.symlink if symbolic else os.link)(os.path.realpath(source), self.root + name)
+        except OSError as error:
+            if symbolic or error.errno not in _CANNOT_LINK:
+                raise
+            return False
+        self.sizes[name] = 0
+        return True
+
+    def _remove(self, name: str) -> None:
+        with suppress(OSError):
+            os.unlink(self.root + name)
+
+
+class DryFolder(Folder):
+    """Only measures what would be written."""
+
+    def stream(self, name: str, pieces: Iterable[Bytes]) -> None:
+        self.sizes[name] = sum(map(len, pieces))
+
+    def patch(self, name: str, offset: int, data: Bytes) -> None:
+        self.sizes[name] = max(offset + len(data), self.sizes.get(name, 0))
+
+    def link(self, name: str, source: str, *, symbolic: bool) -> bool:
+        self.sizes[name] = 0
+        return True
+
+
+def _write_all(descriptor: int, data: Bytes, path: str) -> int:
+    done = 0
+    try:
+        while done < len(data):
+            done += os.write(descriptor, memoryview(data)[done:] if done else data)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from None
+    return done

@@ -1,0 +1,140 @@
+"""Decoding, shrinking and encoding. Pixels are (rows, columns, channels), in OpenCV's BGR order.
+
+Files are read and written by Python and only coded by OpenCV, which cannot open every path.
+"""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from yoloprep import geometry
+from yoloprep.arrays import Array
+from yoloprep.errors import BadFileError, YoloprepError
+from yoloprep.geometry import Matrix
+from yoloprep.images import image_bytes
+
+_JPEG_START = b"\xff\xd8"
+_REDUCED = {
+    1: 0,
+    2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
+    4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
+    8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
+}
+_CLOSE_ENOUGH = 0.9  # a smaller saving of memory is not worth resampling twice
+
+
+class Picture(NamedTuple):
+    pixels: Array
+    to_upright: Matrix  # from these pixels to the full-size upright image
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Each worker has a core of its own; OpenCV's threads would only compete for it."""
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    # Freeing one large block makes glibc keep later ones, which saves a page fault every 4 kB.
+    np.empty(31 << 20, np.uint8)
+    try:
+        yield
+    finally:
+        cv2.setNumThreads(threads)
+
+
+def decode(path: str, reduction: int = 1) -> tuple[Array, int]:
+    """The stored pixels, and by how much they were reduced: only a JPEG can be, for free."""
+    data = image_bytes(path)
+    if data.startswith(_JPEG_START):
+        flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_IGNORE_ORIENTATION | _REDUCED[reduction]
+    else:
+        flags, reduction = cv2.IMREAD_UNCHANGED, 1
+    try:
+        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    except cv2.error:
+        pixels = None
+    if pixels is None:
+        raise BadFileError("bad-image", "is truncated or damaged, and cannot be decoded")
+    if pixels.dtype not in (np.uint8, np.uint16):
+        raise BadFileError("bad-image", f"holds {pixels.dtype} pixels, not 8 or 16 bits unsigned")
+    return np.atleast_3d(pixels), reduction
+
+
+def inspect(path: str) -> tuple[Array, str]:
+    """Small pixels that prove the file decodes, and what the codec muttered meanwhile."""
+    # Codecs write straight to the descriptor, and never say which file they mean.
+    sys.stderr.flush()
+    with tempfile.TemporaryFile() as log:
+        terminal = os.dup(2)
+        os.dup2(log.fileno(), 2)
+        try:
+            pixels, _ = decode(path, 8)
+        finally:
+            os.dup2(terminal, 2)
+            os.close(terminal)
+        log.seek(0)
+        return pixels, log.readline().decode(errors="replace").strip()
+
+
+def load(path: str, orientation: int, size: Sequence[int], scale: geometry.Point) -> Picture:
+    """An image with no more detail than drawing it at `scale` can show."""
+    want_x, want_y = scale[::-1] if orientation >= 5 else scale
+    width, height = geometry.stored_size(orientation, size)
+    most = max(want_x, want_y)
+    pixels, reduction = decode(path, max(n for n in _REDUCED if n == 1 or n * most <= 1))
+    if pixels.shape[:2] != (-(-height // reduction), -(-width // reduction)):
+        raise BadFileError("bad-image", "decodes to another size than its header stated")
+    to_upright = geometry.upright(orientation, width, height)
+    picture = Picture(pixels, geometry.chain(geometry.zoom(reduction, reduction), to_upright))
+    while most * reduction <= 0.5:
+        picture, reduction = shrunk(picture, 0.5, 0.5), reduction * 2
+    x, y = min(1, want_x * reduction), min(1, want_y * reduction)
+    return shrunk(picture, x, y) if min(x, y) < _CLOSE_ENOUGH else picture
+
+
+def shrunk(picture: Picture, x: float, y: float) -> Picture:
+    """By exactly these factors, whatever the new size rounds to."""
+    height, width, _ = picture.pixels.shape
+    x, y = max(x, 1 / width), max(y, 1 / height)
+    method = cv2.INTER_AREA if min(x, y) <= 0.5 else cv2.INTER_LINEAR
+    pixels = np.atleast_3d(cv2.resize(picture.pixels, None, fx=x, fy=y, interpolation=method))
+    if pixels.shape == picture.pixels.shape:  # OpenCV then copies, and ignores the factors
+        return picture
+    return Picture(pixels, geometry.chain(geometry.zoom(1 / x, 1 / y), picture.to_upright))
+
+
+def converted(pixels: Array, channels: int, depth: type | np.dtype = np.uint8) -> Array:
+    """Grey repeats into colour; missing alpha is opaque; 255 and 65535 are the same white."""
+    if pixels.dtype != depth:
+        deeper = pixels.dtype == np.uint8
+        pixels = pixels * np.uint16(257) if deeper else cv2.convertScaleAbs(pixels, alpha=1 / 257)
+        pixels = np.atleast_3d(pixels)
+    if pixels.shape[2] == channels:
+        return pixels
+    names = {1: "GRAY", 3: "BGR", 4: "BGRA"}
+    code = getattr(cv2, f"COLOR_{names[pixels.shape[2]]}2{names[channels]}")
+    return np.atleast_3d(cv2.cvtColor(pixels, code))
+
+
+def rgb(pixels: Array) -> Array:
+    return cv2.cvtColor(converted(pixels, 3), cv2.COLOR_BGR2RGB)
+
+
+def fits_jpeg(pixels: Array) -> bool:
+    return pixels.dtype == np.uint8 and pixels.shape[2] != 4
+
+
+def encode(pixels: Array, suffix: str, quality: int) -> memoryview:
+    parameters = []
+    if suffix == "jpg":
+        pixels = converted(pixels, min(pixels.shape[2], 3))
+        parameters = [cv2.IMWRITE_JPEG_QUALITY, quality]
+    done, data = cv2.imencode(f".{suffix}", pixels, parameters)
+    if not done:
+        raise YoloprepError(f"an image of shape {pixels.shape} cannot be saved as {suffix}")
+    return data.data

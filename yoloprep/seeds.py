@@ -1,0 +1,8 @@
+"""Randomness that depends on what is drawn for, never on when or where it is drawn."""
+
+import hashlib
+
+
+def seed_of(*parts: int | str) -> int:
+    text = "\0".join(map(str, parts)).encode(errors="surrogateescape")
+    return int.from_bytes(hashlib.blake2b(text, digest_size=8).digest(), "little")

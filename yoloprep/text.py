@@ -1,0 +1,208 @@
+"""Bytes to text, XML, YAML and numbers: the one place that knows how people save files."""
+
+import codecs
+import functools
+import math
+import os
+import re
+from typing import Any
+
+from yoloprep.errors import BadFileError
+
+MOST_TEXT_BYTES = 2 << 30
+MOST_YAML_BYTES = 4 << 20
+LARGEST_NUMBER = 1e7
+
+BOMS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_ANY_BOM = tuple(bom for bom, _ in BOMS)
+_DECLARED = re.compile(rb"\s*<\?xml[^>]*encoding\s*=\s*[\"']((?!utf)[\w.-]+)", re.IGNORECASE)
+_THOUSANDS = re.compile(r"[1-9],\d{3}")
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+_FIRST_READ = 1 << 16
+
+Element = Any  # lxml's
+
+
+def read_bytes(path: str, most: int = MOST_TEXT_BYTES) -> bytes:
+    """Most label files are tiny, and one system call is several times cheaper than `open`."""
+    try:
+        descriptor = os.open(path, _READ_FLAGS)
+        try:
+            data = os.read(descriptor, _FIRST_READ)
+            if not (more := os.read(descriptor, _FIRST_READ)):
+                return data
+            if os.fstat(descriptor).st_size > most:
+                raise BadFileError("over-limit", f"is larger than {most >> 20:,} MB")
+            with open(descriptor, "rb", closefd=False) as file:
+                return data + more + file.read()
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        raise BadFileError("broken-file", f"cannot be read: {error.strerror}") from None
+
+
+def bom_encoding(data: bytes) -> str | None:
+    if data.startswith(_ANY_BOM):
+        return next(name for bom, name in BOMS if data.startswith(bom))
+    return None
+
+
+def decode(data: bytes, encoding: str | None) -> str:
+    """By the BOM, else --encoding, else an XML declaration, else as UTF-8. Nothing is guessed."""
+    declared = _DECLARED.match(data)
+    encoding = bom_encoding(data) or encoding or (declared[1].decode() if declared else "utf-8")
+    try:
+        text = data.decode(encoding)
+    except LookupError:
+        raise BadFileError("bad-encoding", f"declares the unknown encoding {encoding}") from None
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise BadFileError("bad-encoding", f"is not {encoding} text", line) from None
+    if "\0" in text:
+        raise BadFileError("bad-encoding", "holds NUL bytes: damaged, or UTF-16 without a BOM")
+    return text
+
+
+def read_text(path: str, encoding: str | None) -> str:
+    return decode(read_bytes(path), encoding)
+
+
+def peek(path: str, encoding: str | None, length: int = 4096) -> str:
+    """The start of a file, to tell its kind. Never fails: reading it later does."""
+    try:
+        with open(path, "rb") as file:
+            data = file.read(length)
+        return data.decode(bom_encoding(data) or encoding or "utf-8", "replace").replace("\0", "")
+    except (OSError, UnicodeError):
+        return ""
+
+
+def rows(text: str) -> list[tuple[int, str]]:
+    """Each line that holds anything, with its number."""
+    lines = enumerate(text.splitlines(), 1)
+    return [(number, row) for number, line in lines if (row := line.strip().strip("\ufeff\x1a"))]
+
+
+def number(text: Any, what: str) -> float:
+    """A finite number, with a decimal point or a decimal comma."""
+    try:
+        value = float(text)
+    except (TypeError, ValueError, OverflowError):
+        value = _with_comma(text, what)
+    if -LARGEST_NUMBER <= value <= LARGEST_NUMBER:
+        return value
+    if math.isnan(value):
+        raise BadFileError("bad-row", f"{what} is not a number (NaN)")
+    raise BadFileError("over-limit", f"{what} is {value:g}; the limit is {LARGEST_NUMBER:,.0f}")
+
+
+def _with_comma(text: Any, what: str) -> float:
+    written = "" if text is None else str(text).strip()
+    if _THOUSANDS.fullmatch(written):
+        readings = f"{written.replace(',', '')} or {written.replace(',', '.')}"
+        raise BadFileError("bad-row", f"{what} is {written}, which could be {readings}")
+    try:
+        return float(written.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        fault = f"is {written[:40]!r}, not a number" if written else "is missing"
+        raise BadFileError("bad-row", f"{what} {fault}") from None
+
+
+def is_number(text: str) -> bool:
+    return bool(re.fullmatch(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)", text, re.I))
+
+
+def truth(text: str | None) -> bool:
+    return text is not None and text.strip().lower() in ("1", "1.0", "true", "yes")
+
+
+def clean_name(text: str) -> str:
+    """A class name on one line, without spaces at its ends."""
+    name = text.strip()
+    return name if name.isprintable() else " ".join(re.sub("[\0-\x1f]", " ", name).split())
+
+
+@functools.cache
+def _xml_parser() -> Any:
+    from lxml import etree
+
+    return etree.XMLParser(
+        encoding="utf-8",  # `decode` has dealt with the declaration
+        resolve_entities=False,
+        no_network=True,
+        remove_comments=True,
+        remove_pis=True,
+        remove_blank_text=True,
+        collect_ids=False,
+    )
+
+
+def read_xml(path: str, encoding: str | None) -> Element:
+    from lxml import etree
+
+    text = read_text(path, encoding)
+    if "<!ENTITY" in text:
+        raise BadFileError("broken-file", "declares XML entities, which are never expanded")
+    try:
+        return etree.fromstring(text.lstrip().encode(), _xml_parser())
+    except etree.XMLSyntaxError as error:
+        raise BadFileError(
+            "broken-file", f"is broken XML: {error.msg}", error.lineno or 0
+        ) from None
+
+
+@functools.lru_cache(1024)
+def plain_tag(tag: Any) -> str:
+    """An XML tag without its namespace, in lower case."""
+    return str(tag).rpartition("}")[2].lower()
+
+
+def read_yaml(path: str, encoding: str | None) -> dict[str, Any]:
+    """A mapping with lower-case keys, whose scalars all stay text: a class may be called `no`."""
+    import yaml
+
+    text = decode(read_bytes(path, MOST_YAML_BYTES), encoding)
+    try:
+        # Not the C loader, whose stack overflows on deep nesting.
+        content = yaml.load(text.expandtabs(2), yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", error)
+        line = mark.line + 1 if mark else 0
+        raise BadFileError("broken-file", f"is broken YAML: {problem}", line) from None
+    except RecursionError:
+        raise BadFileError("over-limit", "is nested too deeply") from None
+    if not isinstance(content, dict):
+        raise BadFileError("broken-file", "holds no `key: value` pairs")
+    return {k.strip().lower(): v for k, v in content.items() if v not in ("", "~", "null", "None")}
+
+
+def decode_json(data: Any, kind: Any) -> Any:
+    """UTF-8 JSON as `kind`. Numbers may be written as strings."""
+    import msgspec
+
+    try:
+        return msgspec.json.decode(data, type=kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise BadFileError("broken-file", f"has the wrong structure: {error}") from None
+    except msgspec.DecodeError as error:
+        place = re.search(r"\(byte (\d+)\)", str(error))
+        end = int(place[1]) if place else 0
+        near = bytes(data[max(0, end - 20) : end + 20]).decode(errors="replace")
+        message = f"is broken: {error}" + (f" near {near!r}" if place else "")
+        line = bytes(data[:end]).count(b"\n") + 1 if 0 < end < 1 << 28 else 0
+        raise BadFileError("broken-file", message, line) from None
+    except UnicodeError:
+        raise BadFileError("bad-encoding", "is not utf-8 text") from None
+    except RecursionError:
+        raise BadFileError("over-limit", "is nested too deeply") from None
+
+
+def read_json(path: str, encoding: str | None, kind: Any) -> Any:
+    return decode_json(read_text(path, encoding).encode(), kind)

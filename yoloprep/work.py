@@ -1,0 +1,60 @@
+"""The shape of a job: blocks of source images, and makers that turn them into outputs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from yoloprep.arrays import Array
+from yoloprep.dataset import Dataset
+from yoloprep.findings import Ledger
+from yoloprep.folder import Folder
+from yoloprep.formats.writer import Writer
+
+
+@dataclass
+class Sink:
+    """Where a maker puts one chunk of outputs."""
+
+    writer: Writer
+    folder: Folder
+    renders: bool = True  # false in a dry run, which needs labels alone
+    ledger: Ledger = field(default_factory=Ledger)
+    provenance: list[bytes] = field(default_factory=list)
+
+
+Make = Callable[[range, Sink], Dataset]  # stores these outputs' images; returns their labels
+
+
+class Maker:
+    """Keeps images as they are. Others draw new ones."""
+
+    DRAWS: ClassVar[bool] = False
+    CHUNK: ClassVar[int] = 1000  # outputs that are worth finishing, and recording, together
+
+    def start(self, block: Dataset) -> Make:
+        def make(outputs: range, sink: Sink) -> Dataset:
+            part = block.take(np.arange(outputs.start, outputs.stop))
+            sink.ledger.read += len(part.objects)
+            sink.writer.store_files(sink.folder, part.images)
+            return part
+
+        return make
+
+
+class Block(NamedTuple):
+    """Images that travel to a worker together."""
+
+    rows: Array
+    outputs: int
+    maker: Maker
+
+
+Stage = list[Block]  # of one kind, so that outputs cost about the same
+
+
+def one_for_one(rows: Array, maker: Maker) -> Stage:
+    size = 4 * maker.CHUNK
+    groups = (rows[start : start + size] for start in range(0, len(rows), size))
+    return [Block(group, len(group), maker) for group in groups]

@@ -1,0 +1,105 @@
+"""Local worker processes.
+
+The standard pools share one result pipe, and wait for ever if a worker is killed while it writes
+there. Here each has its own, so a death is always seen.
+"""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from multiprocessing.connection import Connection, wait
+from typing import Any
+
+from yoloprep.errors import UsageError, YoloprepError
+
+
+class Processes:
+    def __init__(self) -> None:
+        self._processes: dict[Any, multiprocessing.Process] = {}
+
+    def map(self, function: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
+        waiting = enumerate(_packed(function, task) for task in tasks)
+        idle = list(self._processes)
+        busy: dict[Any, int] = {}
+        results: dict[int, Any] = {}
+        given = 0
+        upcoming = next(waiting, None)
+        while upcoming or busy:
+            while upcoming and idle:
+                pipe = idle.pop()
+                busy[pipe] = upcoming[0]
+                self._talk(pipe, pipe.send_bytes, upcoming[1])
+                upcoming = next(waiting, None)
+            ready: list[Any] = wait(busy)
+            for pipe in ready:
+                result, error = self._talk(pipe, pipe.recv)
+                if error:
+                    raise error
+                results[busy.pop(pipe)] = result
+                idle.append(pipe)
+            while given in results:
+                yield results.pop(given)
+                given += 1
+
+    def close(self) -> None:
+        for process in self._processes.values():
+            process.kill()
+        for pipe, process in self._processes.items():
+            process.join()
+            pipe.close()
+
+    def hire(self, count: int) -> None:
+        while len(self._processes) < count:
+            ours, theirs = multiprocessing.Pipe()
+            process = multiprocessing.Process(target=_serve, args=(theirs,), daemon=True)
+            process.start()
+            self._processes[ours] = process
+            theirs.close()
+
+    def _talk(self, pipe: Connection, action: Callable[..., Any], *arguments: bytes) -> Any:
+        try:
+            return action(*arguments)
+        except (EOFError, OSError):
+            process = self._processes[pipe]
+            process.join(5)
+            code = process.exitcode or 0
+            cause = f"was killed by {signal.Signals(-code).name}" if code < 0 else "exited"
+            raise YoloprepError(
+                f"a worker process {cause}; if memory ran out, lower --jobs"
+            ) from None
+
+
+def _packed(function: Callable[[Any], Any], task: Any) -> bytes:
+    try:
+        return pickle.dumps((function, task), pickle.HIGHEST_PROTOCOL)
+    except (pickle.PicklingError, AttributeError, TypeError) as error:
+        raise UsageError(
+            f"a step cannot be sent to the workers ({error}); define it at the top level"
+            " of a module, or use one job"
+        ) from None
+
+
+def _serve(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    try:
+        while True:
+            message = pipe.recv_bytes()
+            try:
+                function, task = pickle.loads(message)
+                reply = pickle.dumps((function(task), None), pickle.HIGHEST_PROTOCOL)
+            except Exception as error:
+                reply = pickle.dumps((None, error))
+            pipe.send_bytes(reply)
+    except (EOFError, OSError):
+        os._exit(1)
+
+
+def _die_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

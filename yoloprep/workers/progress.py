@@ -1,0 +1,48 @@
+"""A progress bar on a terminal, and nothing anywhere else."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+_DELAY = 0.3  # seconds; quicker work needs no bar
+
+
+def _wanted(quiet: bool) -> bool:
+    return not quiet and sys.stderr is not None and sys.stderr.isatty()
+
+
+@contextmanager
+def progress(doing: str, total: int, quiet: bool) -> Iterator[Callable[[int], object]]:
+    """Gives a function to call with how much is done."""
+    if not _wanted(quiet):
+        yield lambda _: None
+        return
+    from tqdm import tqdm
+
+    tqdm.monitor_interval = 0  # its thread would outlive the bar, and be forked
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed run would leak
+    with tqdm(desc=doing, total=total, unit="", leave=False, delay=_DELAY) as bar:
+        yield lambda done: bar.update(done - bar.n)
+
+
+@contextmanager
+def watching(doing: str, total: int, quiet: bool, measure: Callable[[], int]) -> Iterator[None]:
+    """A bar for work that reports nothing, but can be measured from outside."""
+    if not _wanted(quiet):
+        yield
+        return
+    over = threading.Event()
+
+    def watch() -> None:
+        with progress(doing, total, quiet) as show:
+            while not over.wait(_DELAY):
+                show(measure())
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        over.set()
+        watcher.join()
