@@ -1,0 +1,114 @@
+"""Gives parsed labels their image files and splits."""
+
+import os
+from collections.abc import Hashable, Iterable, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from yoloprep.arrays import column
+from yoloprep.dataset import SPLITS, TRAIN, VAL, Dataset, Images, Objects
+from yoloprep.errors import abridged
+from yoloprep.formats.pairing import Pairing, Wanted, split_name, unclaimed
+from yoloprep.formats.source import Source, folder_of, name_of, stem_of
+from yoloprep.formats.words import fold
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+def by_stated_name(source: Source, dataset: Dataset, hints: Iterable[str]) -> Dataset:
+    """For formats that list many images in one file."""
+    images = dataset.images
+    rows = zip(images.origin, images.name, hints, strict=True)
+    wanted = [Wanted(folder_of(origin), name, hint) for origin, name, hint in rows]
+    return _attached(source, dataset, Pairing(source).find(wanted))
+
+
+def by_own_stem(source: Source, dataset: Dataset) -> Dataset:
+    """For formats with a label file for each image.
+
+    The file's own stem comes first, since the name stated inside goes stale when files are renamed.
+    """
+    images, pairing = dataset.images, Pairing(source)
+    wanted = []
+    for origin, stated in zip(images.origin, images.name, strict=True):
+        stem = stem_of(origin)
+        _, stated_stem, suffix = split_name(stated)
+        wanted.append(Wanted(folder_of(origin), stem + suffix if stated_stem == stem else stem))
+    found = pairing.find(wanted)
+    unsure = [row for row, paths in enumerate(found) if len(paths) != 1 and images.name[row]]
+    if unsure:
+        again = [Wanted(wanted[row].folder, images.name[row]) for row in unsure]
+        taken = (paths[0] for paths in found if len(paths) == 1)
+        for row, paths in zip(unsure, pairing.find(again, taken), strict=True):
+            found[row] = paths or found[row]
+    dataset = _attached(source, dataset, found)
+    names = dataset.images.name.copy()
+    for row, paths in enumerate(found):
+        if len(paths) != 1:  # the labels may be written alone, under the name of their file
+            _, stem, suffix = split_name(wanted[row].name)
+            names[row] = stem + (suffix or split_name(names[row])[2])
+    dataset = dataset.with_images(name=names)
+    if source.whole and not source.options.images_dir:
+        dataset = with_unlabelled(source, dataset, unclaimed(source, (p for f in found for p in f)))
+    return split_by_folders(source, dataset)
+
+
+def _attached(source: Source, dataset: Dataset, found: Sequence[Sequence[str]]) -> Dataset:
+    images = dataset.images
+    paths, usable = [""] * len(images), images.usable.copy()
+    for row, (stated, candidates) in enumerate(zip(images.name, found, strict=True)):
+        if len(candidates) == 1:
+            paths[row] = path = candidates[0]
+            if stated and (name := name_of(path)) != stated:
+                _, stem, suffix = split_name(stated)
+                if fold(name if suffix else stem_of(name)) != fold(stem + suffix):
+                    message = f"names the image {stated!r}, but it is {name!r}"
+                    source.ledger.report("wrong-file-name", images.origin[row], message, 0, path)
+        elif candidates:
+            usable[row] = False
+            message = f"could mean any of {abridged(map(source.within, candidates), 4)}"
+            source.ledger.report("ambiguous-image", images.origin[row], message)
+    return dataset.with_images(path=column(paths), usable=usable)
+
+
+def with_unlabelled(source: Source, dataset: Dataset, paths: list[str]) -> Dataset:
+    """With these images as backgrounds."""
+    if not paths:
+        return dataset
+    for path in paths:
+        source.ledger.report("no-label-file", path, "has no label file")
+    names = column([name_of(path) for path in paths])
+    images = Images.of(len(paths), name=names, path=column(paths), origin=column(paths))
+    return Dataset.concat([dataset, Dataset((), images, Objects.of(0))])
+
+
+def split_by_folders(source: Source, dataset: Dataset) -> Dataset:
+    known: dict[tuple[str, str], int] = {}
+    splits = []
+    for origin, path in zip(dataset.images.origin, dataset.images.path, strict=True):
+        key = (origin[: origin.rfind(os.sep)], path[: path.rfind(os.sep)])
+        if key not in known:
+            known[key] = source.split_by_folder(origin, path)
+        splits.append(known[key])
+    return dataset.with_images(split=np.array(splits, np.int8))
+
+
+def one_split_each(
+    source: Source, members: dict[int, dict[Key, tuple[str, int]]]
+) -> dict[Key, int]:
+    """From each split's members, with the file and line that list them, to each member's split.
+
+    A val that merely repeats train is no split. Otherwise the held-out split keeps a shared image.
+    """
+    if TRAIN in members and members.get(VAL, {}).keys() == members[TRAIN].keys():
+        members = {split: keys for split, keys in members.items() if split != VAL}
+    splits: dict[Key, int] = {}
+    for split in sorted(members):
+        for key, (file, line) in members[split].items():
+            if key in splits:
+                name = os.path.basename(str(key))
+                message = f"{name} is in both {SPLITS[splits[key]]} and {SPLITS[split]}"
+                source.ledger.report("split-overlap", file, message, line)
+            splits[key] = split
+    return splits

@@ -1,0 +1,257 @@
+"""COCO JSON: one file for each split, which may be larger than memory."""
+
+import codecs
+import mmap
+import os
+import re
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from yoloprep import text
+from yoloprep.arrays import Array, column, where
+from yoloprep.dataset import Dataset, Images, Objects, Skeleton
+from yoloprep.errors import BadFileError
+from yoloprep.formats import attach, labelme, words
+from yoloprep.formats.coco_objects import Id, Piece, decode_piece
+from yoloprep.formats.collector import Draft
+from yoloprep.formats.source import Source, stem_of
+
+_PIECE = 8000  # annotations
+_OTHER_TASKS = ("captions", "panoptic", "stuff", "image_info")
+
+
+class _Image(msgspec.Struct, gc=False):
+    id: Id
+    file_name: str = ""
+    coco_url: str | None = None  # all that LVIS has
+    width: float | None = None
+    height: float | None = None
+
+
+class _Category(msgspec.Struct):
+    id: Id
+    name: str | int
+    supercategory: Any = None
+    keypoints: list[str | int] | None = None
+    skeleton: list[list[int]] | None = None
+
+
+class _File(msgspec.Struct):
+    images: list[_Image]
+    categories: list[_Category]
+    annotations: list[msgspec.Raw] = []
+
+
+def _is_coco(source: Source, path: str) -> bool:
+    head = text.peek(path, source.options.encoding, 1 << 16)
+    if labelme.is_labelme(head[:4096]) or head.lstrip().startswith("["):
+        return False
+    return bool(re.search(r'"(images|annotations)"\s*:\s*\[|"(licenses|supercategory)"', head))
+
+
+def detect(source: Source) -> bool:
+    return any(_is_coco(source, path) for path in source.samples(".json"))
+
+
+def _files(source: Source) -> list[str]:
+    """The files for this task, where COCO's own folder holds several kinds."""
+    files = source.chosen[".json"]
+    if not source.whole:
+        return files
+    # One that is too broken to recognise must still be reported, so its name counts too.
+    likely = [
+        path
+        for path in files
+        if words.essence(stem_of(path)) in ("", "train", "val", "test") or _is_coco(source, path)
+    ] or files
+    usable = [path for path in likely if not stem_of(path).lower().startswith(_OTHER_TASKS)]
+    pose = source.options.task == "pose"
+    wanted = [path for path in usable if ("keypoints" in stem_of(path).lower()) == pose] or usable
+    for path in likely:
+        if path not in wanted:
+            source.ledger.report("skipped-file", path, "is for another task")
+    return wanted
+
+
+def read(source: Source) -> Draft:
+    parts, categories = [], []
+    for path in _files(source):
+        try:
+            dataset, declared = _read_file(source, path)
+        except BadFileError as error:
+            source.ledger.report(error.code, path, error.message, error.line)
+            continue
+        parts.append(dataset)
+        categories += declared
+    dataset = Dataset.concat(parts or [Dataset((), Images.of(0), Objects.of(0))])
+    ids = _class_table(source, dataset, categories)
+    hints = {part.images.origin[0]: stem_of(part.images.origin[0]) for part in parts if part.images}
+    dataset = attach.by_stated_name(source, dataset, map(hints.__getitem__, dataset.images.origin))
+    dataset = attach.split_by_folders(source, dataset)
+    splits = dataset.images.split.copy()
+    for origin, hint in hints.items():
+        if (split := words.split_of_file(hint)) is not None:
+            splits[dataset.images.origin == origin] = split
+    numeric = {name: id for name, id in ids.items() if isinstance(id, int)}
+    dataset = replace(dataset.with_images(split=splits), category_ids=numeric)
+    return Draft(dataset.relabelled(tuple(ids)), tuple(ids))
+
+
+def _class_table(source: Source, dataset: Dataset, categories: list[_Category]) -> dict[str, Id]:
+    """Names in the order of their ids."""
+    used = {dataset.classes[label] for label in np.flatnonzero(np.bincount(dataset.objects.label))}
+    parents = {
+        c.supercategory
+        for c in categories
+        if isinstance(c.supercategory, str) and c.supercategory != c.name
+    }
+    table: dict[str, Id] = {}
+    names: dict[Id, str] = {}
+    for category in sorted(categories, key=lambda c: (isinstance(c.id, str), c.id)):
+        name = str(category.name)
+        if (other := names.setdefault(category.id, name)) != name:
+            message = f"category {category.id} is {other!r} in one file and {name!r} in another"
+            source.ledger.report("class-id-conflict", source.name, message)
+        if name in parents and category.supercategory in (None, "", "none"):
+            if name not in used:
+                continue
+            if any(c.name == name and c.supercategory == name for c in categories):
+                continue  # Roboflow's placeholder, named like one of the real classes
+        table.setdefault(name, category.id)
+    for name in dict.fromkeys(str(c.name) for c in categories if str(c.name) not in table):
+        source.ledger.report("parent-class", source.name, f"{name!r} only groups other categories")
+    return table
+
+
+def _open(path: str, encoding: str | None) -> tuple[_File, list[Piece]]:
+    """The file's tables, and its annotations as pieces that workers decode."""
+    try:
+        with open(path, "rb") as file:
+            bom = text.bom_encoding(file.read(4))
+            in_place = codecs.lookup(bom or encoding or "utf-8").name.startswith("utf-8")
+            if not in_place or not os.path.getsize(path):
+                whole = memoryview(text.read_text(path, encoding).encode())
+                in_place = False
+            else:
+                whole = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    except OSError as error:
+        raise BadFileError("broken-file", f"cannot be read: {error.strerror}") from None
+    content: _File = text.decode_json(whole[3:] if bom and in_place else whole, _File)
+    pieces = []
+    for first in range(0, len(content.annotations), _PIECE):
+        last = content.annotations[min(first + _PIECE, len(content.annotations)) - 1]
+        start = _address(content.annotations[first]) - _address(whole)
+        stop = _address(last) - _address(whole) + len(last)
+        pieces.append(Piece(path, start, stop, None if in_place else bytes(whole[start:stop])))
+    content.annotations = []  # they are views, and keep the whole file mapped
+    return content, pieces
+
+
+def _address(buffer: Any) -> int:
+    return np.frombuffer(buffer, np.uint8).ctypes.data
+
+
+def _read_file(source: Source, path: str) -> tuple[Dataset, list[_Category]]:
+    file, pieces = _open(path, source.options.encoding)
+    for category in file.categories:
+        category.id, category.name = _plain(category.id), text.clean_name(str(category.name))
+    categories = file.categories
+    classes = tuple(dict.fromkeys(str(category.name) for category in categories))
+    labels = {name: label for label, name in enumerate(classes)}
+    label_of = _lookup([c.id for c in categories], [labels[str(c.name)] for c in categories])
+    if "" in classes:
+        raise BadFileError("broken-file", "has a category without a name")
+    images = _images(path, file.images)
+    row_of = _lookup(images.id.tolist(), list(range(len(images))))
+
+    decode = partial(decode_piece, source.reading.shapes)
+    parts = source.reading.workers.batches("Reading labels", decode, pieces, 1)
+    objects = Objects.concat([part.objects for part in parts] or [Objects.of(0)])
+    image_ids = [id for part in parts for id in part.image_ids]
+    category_ids = [id for part in parts for id in part.category_ids]
+    image, label = _rows(image_ids, row_of), _rows(category_ids, label_of)
+
+    faults = [fault for part in parts for fault in part.faults]
+    ledger, usable = source.ledger, images.usable.copy()
+    ledger.read += len(objects) + len(faults)
+    ledger.drop("bad-file", len(faults) + ((label < 0) & (image >= 0)).sum())
+    ledger.drop("missing-image", (image < 0).sum())
+    for row in where((label < 0) & (image >= 0)):
+        message = f"an annotation has the undeclared category_id {category_ids[row]!r}"
+        faults.append((image_ids[row], "unknown-class", message))
+    for id, code, message in faults:
+        if id in row_of:
+            usable[row_of[id]] = False
+            message += f" (image {images.name[row_of[id]]})"
+        ledger.report(code, path, message)
+    for id in dict.fromkeys(image_ids[row] for row in where(image < 0)):
+        ledger.report("missing-image", path, f"has annotations for the unlisted image_id {id!r}")
+
+    order = np.argsort(image, kind="stable")
+    objects = replace(objects, image=image, label=label.astype(np.int32))
+    objects = objects.take(order[((image >= 0) & (label >= 0))[order]])
+    skeletons = _skeletons(categories, classes, objects)
+    most = max((len(skeleton.names) for skeleton in skeletons.values()), default=0)
+    objects = objects.with_keypoints(most if objects.keypoints.shape[1] else 0)
+    dataset = Dataset(classes, replace(images, usable=usable), objects, skeletons=skeletons)
+    return dataset, categories
+
+
+def _images(path: str, entries: list[_Image]) -> Images:
+    names = [e.file_name or "/".join((e.coco_url or "").split("/")[-2:]) for e in entries]
+    if "" in names:
+        raise BadFileError("broken-file", f"image {entries[names.index('')].id} has no file_name")
+    size = np.array([[e.width or 0 for e in entries], [e.height or 0 for e in entries]], float).T
+    if not (np.abs(size) <= text.LARGEST_NUMBER).all():
+        raise BadFileError("over-limit", f"states an image side of {np.abs(size).max():g}")
+    return Images.of(
+        len(entries),
+        name=column([name.strip() for name in names]),
+        origin=column([path] * len(entries)),
+        size=size.round().astype(np.int64),
+        id=column([entry.id for entry in entries]),
+    )
+
+
+def _plain(id: Id) -> Id:
+    return int(id) if isinstance(id, str) and re.fullmatch(r" *-?[0-9]{1,18} *", id) else id
+
+
+def _lookup(ids: list[Id], values: list[int]) -> dict[Id, int]:
+    table = dict(zip(ids, values, strict=True))
+    for id, value in zip(ids, values, strict=True):
+        if table[id] != value:
+            raise BadFileError("broken-file", f"gives the id {id!r} to two images or categories")
+    return {_plain(id): value for id, value in table.items() if isinstance(id, str)} | table
+
+
+def _rows(ids: list[Id], lookup: dict[Id, int]) -> Array:
+    """-1 for an unknown id. 7 and "7" are one id."""
+    rows = np.array([lookup.get(id, -1) for id in ids], np.int64)
+    for unknown in where(rows < 0):
+        rows[unknown] = lookup.get(_plain(ids[unknown]), -1)
+    return rows
+
+
+def _skeletons(
+    categories: list[_Category], classes: tuple[str, ...], objects: Objects
+) -> dict[str, Skeleton]:
+    skeletons = {}
+    if not objects.keypoints.shape[1]:
+        return {}
+    labelled = objects.keypoints[..., 2] > 0
+    for category in categories:
+        name, names = str(category.name), tuple(map(str, category.keypoints or ()))
+        in_use = np.flatnonzero(labelled[objects.label == classes.index(name)].any(axis=0))
+        if len(in_use) and in_use[-1] >= len(names):
+            skeletons[name] = Skeleton.numbered(objects.keypoints.shape[1])
+        elif names:
+            pairs = [pair for pair in category.skeleton or () if len(pair) == 2]
+            first = min([1, *(end for pair in pairs for end in pair)])  # some tools count from 0
+            bones = ((a - first, b - first) for a, b in pairs if max(a, b) - first < len(names))
+            skeletons[name] = Skeleton(names, tuple(bones))
+    return skeletons

@@ -1,0 +1,143 @@
+"""Decodes a run of COCO annotations into columns."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from yoloprep import boxes, masks, text
+from yoloprep.arrays import column
+from yoloprep.dataset import Objects
+from yoloprep.errors import BadFileError
+from yoloprep.formats.collector import keypoints_of, outlines_of
+from yoloprep.images import too_large
+
+Id = int | str
+
+
+class Piece(NamedTuple):
+    """Annotations and the commas between them, as a range of a file's bytes."""
+
+    path: str
+    start: int
+    stop: int
+    content: bytes | None  # where the file had to be recoded
+
+
+class Decoded(NamedTuple):
+    objects: Objects
+    image_ids: list[Id]
+    category_ids: list[Id]
+    faults: list[tuple[Any, str, str]]  # image id, code, message
+
+
+class _Rle(msgspec.Struct):
+    size: tuple[int, int]
+    counts: list[int] | str
+
+
+class _Box(msgspec.Struct, gc=False):
+    """Without a field for them, polygons are skipped and cost no memory."""
+
+    image_id: Id
+    category_id: Id
+    bbox: tuple[float, float, float, float]
+    iscrowd: bool | None = None
+    area: float | None = None
+    score: float | None = None
+
+
+class _Shape(_Box, gc=False):
+    segmentation: list[list[float]] | _Rle | None = None
+    keypoints: list[float] | None = None
+
+    def __post_init__(self) -> None:
+        if type(self.segmentation) is list:
+            for ring in self.segmentation:
+                if len(ring) % 2 or len(ring) < 6:
+                    raise ValueError("a polygon needs three or more pairs of numbers")
+        elif isinstance(self.segmentation, _Rle) and too_large(*self.segmentation.size):
+            raise ValueError("a mask is too large")
+        if self.keypoints and len(self.keypoints) % 3:
+            raise ValueError("keypoints come in threes")
+
+
+def decode_piece(shapes: bool, pieces: Sequence[Piece]) -> Decoded:
+    [(path, start, stop, content)] = pieces
+    data = bytearray(stop - start + 2)
+    data[0], data[-1] = b"[]"
+    if content is None:
+        with open(path, "rb") as file:
+            file.seek(start)
+            file.readinto(memoryview(data)[1:-1])
+    else:
+        data[1:-1] = content
+    faults: list[tuple[Any, str, str]] = []
+    try:
+        found = text.decode_json(data, list[_Shape] if shapes else list[_Box])
+    except BadFileError:
+        found = [*filter(None, (_mended(raw, faults) for raw in text.decode_json(data, list)))]
+    count = len(found)
+    xywh = np.fromiter(chain.from_iterable([each.bbox for each in found]), float, 4 * count)
+    columns: dict[str, Any] = {
+        "box": boxes.from_xywh(xywh.reshape(-1, 4)),
+        "crowd": np.array([each.iscrowd for each in found], bool),
+        "area": np.array([each.area for each in found], float),
+        "score": np.array([each.score for each in found], float),
+    }
+    if shapes:
+        drawn = [each.segmentation for each in found]
+        columns["outline"] = outlines_of([s if type(s) is list else () for s in drawn])
+        columns["mask"] = column([_as_dict(s) if type(s) is _Rle else None for s in drawn])
+        columns["keypoints"] = keypoints_of([each.keypoints or () for each in found])
+    image_ids, category_ids = [e.image_id for e in found], [e.category_id for e in found]
+    return Decoded(Objects.of(count, **columns), image_ids, category_ids, faults)
+
+
+def _as_dict(rle: _Rle) -> masks.Rle:
+    return {"counts": rle.counts, "size": list(rle.size)}
+
+
+def _mended(raw: Any, faults: list[tuple[Any, str, str]]) -> _Shape | None:
+    """The slow way, which takes what tools write in place of the standard, or names the fault."""
+    fields = dict(raw) if isinstance(raw, dict) else {}
+    try:
+        drawn = fields.get("segmentation") or None
+        if isinstance(drawn, list):
+            rings = drawn if isinstance(drawn[0], list) else [drawn]
+            drawn = [ring for ring in map(_numbers, rings) if len(ring) >= 6 or len(ring) % 2]
+        fields["segmentation"] = drawn
+        fields["iscrowd"] = text.truth(str(fields.get("iscrowd")))
+        stated = _numbers(fields.get("bbox") or ())
+        fields["bbox"] = stated or (0, 0, 0, 0)
+        for name in ("area", "score"):
+            if isinstance(fields.get(name), str):
+                fields[name] = _numbers([fields[name] or "0"])[0]
+        shape = msgspec.convert(fields, _Shape, strict=False)
+        if not stated:
+            shape.bbox = _box_around(shape.segmentation)
+        return shape
+    except (BadFileError, ValueError, TypeError, msgspec.ValidationError) as error:
+        image_id = fields.get("image_id")
+        message = f"annotation {fields.get('id')!r:.40}: {error}"
+        code = getattr(error, "code", "bad-row")
+        faults.append((image_id if isinstance(image_id, Id) else None, code, message))
+        return None
+
+
+def _numbers(values: Any) -> list[float]:
+    if isinstance(values, str):
+        raise ValueError(f"{values!r:.40} is text, not a list of numbers")
+    flat = chain.from_iterable(value if isinstance(value, list) else [value] for value in values)
+    return [text.number(value, "a number") for value in flat]
+
+
+def _box_around(drawn: list[list[float]] | _Rle | None) -> tuple[float, float, float, float]:
+    if not drawn:
+        raise ValueError("it has neither a bbox nor a segmentation")
+    if isinstance(drawn, _Rle):
+        drawn = [ring.ravel().tolist() for ring in masks.trace(masks.decode(_as_dict(drawn)))]
+    x, y, width, height = boxes.to_xywh(outlines_of([drawn]).extents(np.zeros((1, 4))))[0].tolist()
+    return x, y, width, height

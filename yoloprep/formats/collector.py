@@ -1,0 +1,147 @@
+"""Gathers what a parser finds, object by object, into columns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from yoloprep.arrays import column
+from yoloprep.dataset import UNSTATED, Dataset, Images, Objects
+from yoloprep.errors import BadFileError
+from yoloprep.findings import Ledger
+from yoloprep.formats.source import Source
+from yoloprep.options import Options
+from yoloprep.outlines import Outlines
+from yoloprep.text import clean_name
+
+Ring = Sequence[float]  # x, y, x, y, ...
+NO_BOX = (np.nan,) * 4  # for an object whose outline gives its box
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A source as its reader found it, before its labels have met their images' headers."""
+
+    dataset: Dataset
+    table: tuple[str, ...] = ()  # the classes that the source declares, if it does
+    fractions: bool = False  # coordinates are fractions of the image, not pixels
+
+
+def outlines_of(objects: Sequence[Sequence[Ring]]) -> Outlines:
+    rings = list(chain.from_iterable(objects))
+    sizes = np.fromiter(map(len, rings), np.int64, len(rings))
+    points = np.fromiter(chain.from_iterable(rings), float, sizes.sum()).reshape(-1, 2)
+    return Outlines(points, sizes // 2, np.fromiter(map(len, objects), np.int32, len(objects)))
+
+
+def keypoints_of(objects: Sequence[Sequence[float]]) -> Any:
+    most = max(map(len, objects), default=0)
+    padded = [[*values, *[0] * (most - len(values))] for values in objects] if most else []
+    return np.array(padded, float).reshape(len(objects), most // 3, 3)
+
+
+class Collector:
+    def __init__(self, options: Options) -> None:
+        self.options, self.ledger = options, Ledger()
+        self.file = ""
+        self._images: list[list[Any]] = []
+        self._objects: list[tuple[int, int, int]] = []
+        self._boxes: list[float] = []
+        self._rarer: dict[str, dict[int, Any]] = {}
+        self._labels: dict[str, int] = {}
+
+    def __len__(self) -> int:
+        return len(self._images)
+
+    def begin(self, name: str = "", width: float = UNSTATED, height: float = UNSTATED) -> None:
+        """The objects that follow belong to this image."""
+        self._images.append([name, self.file, round(width), round(height), True])
+
+    def add(self, name: str | None, box: Ring, line: int, **rarer: Any) -> None:
+        """`rarer` holds other columns of Objects; an outline is a list of rings."""
+        label = self._labels.get(name or "")
+        if label is None:
+            if not (name := clean_name(name or "")):
+                raise BadFileError("bad-row", "an object has no class name", line)
+            label = self._labels.setdefault(name, len(self._labels))
+        for key, value in rarer.items():
+            if value is not None and value is not False:
+                self._rarer.setdefault(key, {})[len(self._objects)] = value
+        self._objects.append((len(self._images) - 1, label, line))
+        self._boxes += box
+
+    def leave_out(self, reason: str) -> None:
+        """Count an object that can have no label."""
+        self.ledger.read += 1
+        self.ledger.drop(reason, 1)
+
+    def not_a_region(self, name: str | None, kind: str, line: int) -> None:
+        self.leave_out("not-a-region")
+        self.ledger.report("not-a-region", self.file, f"{name!r} is drawn as {kind}", line)
+
+    def reject(self, error: BadFileError, line: int) -> None:
+        """An unusable object spoils its image, where it would otherwise pass for background."""
+        self.leave_out("bad-file")
+        self._condemn(error, line)
+
+    def _condemn(self, error: BadFileError, line: int = 0) -> None:
+        self.ledger.report(error.code, self.file, error.message, error.line or line)
+        self._images[-1][-1] = False
+
+    def parse(self, parser: "Parser", file: str) -> None:
+        self.file, before = file, len(self._images)
+        try:
+            parser(file, self)
+        except BadFileError as error:
+            if len(self._images) == before:
+                self.begin()
+            self._condemn(error)
+
+    def finish(self) -> Dataset:
+        count = len(self._objects)
+        self.ledger.read += count
+        name, origin, width, height, usable = (
+            [image[field] for image in self._images] for field in range(5)
+        )
+        images = Images.of(
+            len(name),
+            name=column(name),
+            origin=column(origin),
+            size=np.array([width, height], np.int64).T,
+            usable=np.array(usable, bool),
+        )
+        image, label, line = np.array(self._objects, np.int32).reshape(-1, 3).T
+        columns = {"image": image.astype(np.int64), "label": label, "line": line}
+        columns["box"] = np.array(self._boxes, float).reshape(-1, 4)
+        for key, given in self._rarer.items():
+            if gather := {"outline": outlines_of, "keypoints": keypoints_of}.get(key):
+                columns[key] = gather([given.get(row, ()) for row in range(count)])
+            else:
+                columns[key] = np.full(count, Objects.BLANKS[key])
+                columns[key][list(given)] = list(given.values())
+        if "outline" in columns:
+            box = columns["box"]
+            columns["box"] = np.where(np.isnan(box), columns["outline"].extents(box), box)
+        return Dataset(tuple(self._labels), images, Objects.of(count, **columns))
+
+
+Parser = Callable[[str, Collector], None]
+
+
+def collect(source: Source, parser: Parser, files: Sequence[str]) -> Dataset:
+    """Parse label files on every core."""
+    parse = partial(_collect, parser, source.options)
+    parts = source.reading.workers.batches("Reading labels", parse, files) or [parse([])]
+    for _, ledger in parts:
+        source.ledger.absorb(ledger)
+    return Dataset.concat([dataset for dataset, _ in parts])
+
+
+def _collect(parser: Parser, options: Options, files: Sequence[str]) -> tuple[Dataset, Ledger]:
+    collector = Collector(options)
+    for file in files:
+        collector.parse(parser, file)
+    return collector.finish(), collector.ledger

@@ -1,0 +1,102 @@
+"""CVAT for images: one XML file for many images."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from yoloprep import masks, text
+from yoloprep.dataset import Dataset
+from yoloprep.errors import BadFileError
+from yoloprep.formats import attach, figures, words
+from yoloprep.formats.collector import NO_BOX, Collector, Draft
+from yoloprep.formats.source import Source, stem_of
+from yoloprep.images import too_large
+from yoloprep.text import Element
+
+
+def _files(source: Source, among: Sequence[str]) -> list[str]:
+    heads = {path: text.peek(path, source.options.encoding) for path in among}
+    return [path for path, head in heads.items() if re.search(r"<annotations[\s>]", head)]
+
+
+def detect(source: Source) -> bool:
+    return bool(_files(source, list(source.samples(".xml"))))
+
+
+def read(source: Source) -> Draft:
+    found = Collector(source.options)
+    table: dict[str, None] = {}
+    subsets: dict[int, str] = {}
+
+    def parse(path: str, found: Collector) -> None:
+        root = text.read_xml(path, source.options.encoding)
+        if root.find("track") is not None:
+            raise BadFileError("broken-file", "is CVAT for video; export it as CVAT for images")
+        for label in root.iterfind("meta/*/labels/label"):
+            if label.findtext("type") != "tag" and label.find("parent") is None:
+                table[text.clean_name(label.findtext("name", ""))] = None
+        for image in root.iterfind("image"):
+            subsets[len(found)] = image.get("subset") or stem_of(path)
+            _parse_image(image, found)
+
+    for path in _files(source, source.chosen[".xml"]) or source.chosen[".xml"]:
+        found.parse(parse, path)
+    dataset = found.finish()
+    source.ledger.absorb(found.ledger)
+    hints = [subsets.get(row, "") for row in range(len(dataset.images))]
+    dataset = attach.split_by_folders(source, attach.by_stated_name(source, dataset, hints))
+    return Draft(_split_by_subsets(dataset, hints), tuple(filter(None, table)))
+
+
+def _split_by_subsets(dataset: Dataset, subsets: list[str]) -> Dataset:
+    named = {subset: words.split_of_file(subset) for subset in set(subsets)}
+    pairs = zip(map(named.get, subsets), dataset.images.split.tolist(), strict=True)
+    splits = [by_folder if split is None else split for split, by_folder in pairs]
+    return dataset.with_images(split=np.array(splits, np.int8))
+
+
+def _numbers(element: Element, names: str, otherwise: Any = None) -> list[float]:
+    return [text.number(element.get(name, otherwise), name) for name in names.split()]
+
+
+def _parse_image(image: Element, found: Collector) -> None:
+    found.begin(image.get("name", ""), *_numbers(image, "width height", 0))
+    groups: dict[Any, list[Element]] = {}
+    for shape in image:
+        if shape.tag in ("box", "polygon", "ellipse", "mask"):
+            group = shape.get("group_id", "0")
+            joins = group != "0" and shape.tag != "box"
+            groups.setdefault((shape.get("label"), group) if joins else shape, []).append(shape)
+        elif shape.tag != "tag":
+            found.not_a_region(shape.get("label"), f"<{shape.tag}>", shape.sourceline)
+    for parts in groups.values():
+        first = parts[0]
+        try:
+            if first.tag == "box" and not _numbers(first, "rotation", 0)[0]:
+                found.add(first.get("label"), _numbers(first, "xtl ytl xbr ybr"), first.sourceline)
+            else:
+                rings = [ring for part in parts for ring in _rings(part)]
+                found.add(first.get("label"), NO_BOX, first.sourceline, outline=rings)
+        except BadFileError as error:
+            found.reject(error, first.sourceline)
+
+
+def _rings(shape: Element) -> list[list[float]]:
+    [rotation] = _numbers(shape, "rotation", 0)
+    if shape.tag == "box":
+        return [figures.rectangle(_numbers(shape, "xtl ytl xbr ybr"), rotation)]
+    if shape.tag == "ellipse":
+        x, y, across, down = _numbers(shape, "cx cy rx ry")
+        return [figures.ellipse(x, y, across, down, rotation)]
+    if shape.tag == "polygon":
+        return [figures.polygon(re.split("[,;]", shape.get("points", "").strip(" ;")))]
+    left, top, width, height = map(int, _numbers(shape, "left top width height"))
+    if too_large(width, height):
+        raise BadFileError("over-limit", f"a mask is {width}×{height}")
+    try:
+        runs = [int(run) for run in shape.get("rle", "").split(",")]
+        return figures.traced(masks.from_runs(runs, height, width), left, top)
+    except ValueError:
+        raise BadFileError("bad-row", "a mask's runs do not fit its size") from None

@@ -1,0 +1,39 @@
+"""The figures that labelling tools draw, as rings."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from yoloprep import boxes, geometry, text
+from yoloprep.arrays import Array
+from yoloprep.errors import BadFileError
+
+
+def polygon(values: Sequence[Any]) -> list[float]:
+    if len(values) % 2 or not values:
+        raise BadFileError("bad-row", f"a shape has {len(values)} numbers, not pairs of x and y")
+    return [text.number(value, "a coordinate") for value in values]
+
+
+def rectangle(box: Sequence[float], clockwise: float = 0) -> list[float]:
+    return _turned(boxes.corners(np.array([box]))[0], clockwise)
+
+
+def ellipse(x: float, y: float, across: float, down: float, clockwise: float = 0) -> list[float]:
+    box = boxes.from_cxcywh(np.array([[x, y, 2 * across, 2 * down]]))
+    return _turned(boxes.ellipses(box)[0], clockwise)
+
+
+def traced(mask: Array, left: float, top: float) -> list[list[float]]:
+    from yoloprep import masks
+
+    return [ring.ravel().tolist() for ring in masks.trace(mask, left, top)] or [[left, top]]
+
+
+def _turned(points: Array, clockwise: float) -> list[float]:
+    centre = points.mean(axis=0)
+    ring: list[float] = (
+        (geometry.move_points(points - centre, geometry.turn(-clockwise)) + centre).ravel().tolist()
+    )
+    return ring

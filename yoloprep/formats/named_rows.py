@@ -1,0 +1,90 @@
+"""KITTI and DOTA: a text file for each image, with a class name and pixels on each row."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from yoloprep import text
+from yoloprep.errors import BadFileError
+from yoloprep.formats import attach, class_lists, figures
+from yoloprep.formats.collector import NO_BOX, Collector, Draft, collect
+from yoloprep.formats.source import Source, by_folder
+from yoloprep.text import is_number
+
+
+@dataclass(frozen=True)
+class RowFormat:
+    recognises: Callable[[list[str]], bool]
+    parse_row: Callable[[list[str], int, Collector], None]
+
+    def detect(self, source: Source) -> bool:
+        return any(self._holds_labels(source, path) for path in source.samples(".txt"))
+
+    def read(self, source: Source) -> Draft:
+        others = set(source.named(*class_lists.FILE_NAMES, "readme.txt"))
+        files = [
+            path
+            for paths in by_folder(source.chosen[".txt"]).values()
+            if any(self._holds_labels(source, path) for path in paths)
+            for path in paths
+            if path not in others
+        ]
+        files = files or [path for path in source.chosen[".txt"] if path not in others]
+        dataset = attach.by_own_stem(source, collect(source, self._parse, files))
+        return Draft(dataset, class_lists.table_beside(source, dataset))
+
+    def _holds_labels(self, source: Source, path: str) -> bool:
+        rows = text.rows(text.peek(path, source.options.encoding))[:3]
+        return any(self.recognises(row.split()) for _, row in rows)
+
+    def _parse(self, path: str, found: Collector) -> None:
+        rows = text.rows(text.read_text(path, found.options.encoding))
+        found.begin()
+        for line, row in rows:
+            try:
+                self.parse_row(row.split(), line, found)
+            except BadFileError as error:
+                found.reject(error, line)
+
+
+def _is_kitti(fields: list[str]) -> bool:
+    numbers = fields[-14:]
+    return (
+        len(fields) >= 15
+        and fields[0][0].isalpha()
+        and ":" not in fields[0]
+        and all(map(is_number, numbers))
+    )
+
+
+def _parse_kitti(fields: list[str], line: int, found: Collector) -> None:
+    # The name may hold spaces, so it ends where the 14 numbers, or 15 with a score, begin.
+    scored = len(fields) > 15 and is_number(fields[-15])
+    name, values = " ".join(fields[: -14 - scored]), fields[-14 - scored :]
+    if not name:
+        raise BadFileError("bad-row", f"has {len(fields)} fields; a KITTI row has 15 or 16")
+    if name.lower() == "dontcare":
+        found.leave_out("ignore-region")
+        return
+    numbers = [text.number(value, "a field") for value in values]
+    score = numbers[14] if scored else None
+    found.add(name, numbers[3:7], line, truncated=numbers[0] > 0, score=score)
+
+
+def _is_dota(fields: list[str]) -> bool:
+    named = len(fields) in (9, 10) and not is_number(fields[8])
+    return fields[0].startswith("imagesource:") or (named and all(map(is_number, fields[:8])))
+
+
+def _parse_dota(fields: list[str], line: int, found: Collector) -> None:
+    if ":" in fields[0]:  # imagesource, gsd
+        return
+    if len(fields) < 9:
+        raise BadFileError("bad-row", "a DOTA row has 8 numbers and a class name")
+    flagged = len(fields) > 9 and is_number(fields[-1])
+    name = " ".join(fields[8 : len(fields) - flagged])
+    difficult = flagged and fields[-1] != "0"
+    found.add(name, NO_BOX, line, outline=[figures.polygon(fields[:8])], difficult=difficult)
+
+
+KITTI = RowFormat(_is_kitti, _parse_kitti)
+DOTA = RowFormat(_is_dota, _parse_dota)

@@ -1,0 +1,180 @@
+"""One thing that the user named as SRC, with the files in and around it."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from yoloprep.dataset import TRAIN
+from yoloprep.errors import UsageError
+from yoloprep.findings import Ledger
+from yoloprep.folder import RUN_RECORD
+from yoloprep.formats import words
+from yoloprep.images import SUFFIXES, is_image
+from yoloprep.options import Options
+from yoloprep.workers import Workers
+
+_DESCRIPTIONS = (".yaml", ".yml", ".data", "tensors.json", RUN_RECORD)
+_NEVER_DATA = frozenset(("__MACOSX", "__pycache__", "node_modules", "site-packages"))
+_MASK_FOLDERS = ("segmentationclass", "segmentationobject", "masks")
+_SAMPLED = 8  # files of a kind in each folder, when telling the format
+
+
+class Reading(NamedTuple):
+    """What every source of one run shares."""
+
+    options: Options
+    workers: Workers
+    ledger: Ledger
+    shapes: bool  # whether polygons and keypoints are worth their memory
+    redraws: bool = False  # whether objects will be moved, for which outlines give truer boxes
+    out: str | None = None  # never read
+
+
+class Source:
+    def __init__(self, paths: Sequence[str], reading: Reading) -> None:
+        """`paths` is one folder, one dataset description, or any number of label files."""
+        self.reading, self.options, self.ledger = reading, reading.options, reading.ledger
+        described = len(paths) == 1 and paths[0].lower().endswith(_DESCRIPTIONS)
+        self.description = paths[0] if described else None
+        self.whole = described or os.path.isdir(paths[0])  # rather than a choice of files
+        folder = os.path.commonpath([p if os.path.isdir(p) else os.path.dirname(p) for p in paths])
+        self.name = paths[0] if len(paths) == 1 else folder
+        self._walked: set[str] = set()
+        self.files: dict[str, list[str]] = defaultdict(list)  # everything at hand, by suffix
+        self.include(folder)
+        self.home = folder
+        self.chosen = _by_suffix(paths if not self.whole else self._all())
+        if not described and not any(self.files[suffix] for suffix in SUFFIXES):
+            self._look_around()
+        self.only_images = {path for path in paths if is_image(path)}
+        if len(self.only_images) == len(paths):  # the labels are wherever those images' are
+            self._look_around()
+            self.chosen, self.whole = self.files, True
+        else:
+            self.only_images = set()
+
+    def _all(self) -> Iterator[str]:
+        return (path for paths in self.files.values() for path in paths)
+
+    def _look_around(self) -> None:
+        """SRC holds labels alone, so the rest of the dataset is beside it or beside its parent."""
+        for folder in (self.home, os.path.dirname(self.home)):
+            name, parent = os.path.basename(folder), os.path.dirname(folder)
+            if words.holds_labels(name) or words.holds_images(name):
+                self.home = parent
+                self.include(parent)
+                return
+
+    def include(self, folder: str) -> None:
+        for suffix, paths in _by_suffix(self._walk(folder, self._walked)).items():
+            self.files[suffix] += paths
+
+    def _walk(self, top: str, walked: set[str]) -> Iterator[str]:
+        waiting = [(top, ())]
+        while waiting:
+            folder, above = waiting.pop()
+            real = os.path.realpath(folder)
+            if folder in walked or real in above or real == self.reading.out:
+                continue
+            walked.add(folder)
+            try:
+                entries = [entry for entry in os.scandir(folder) if entry.name[0] != "."]
+            except OSError as error:
+                self.ledger.report("broken-file", folder, f"cannot be listed: {error.strerror}")
+                continue
+            if folder != top and os.path.exists(os.path.join(folder, RUN_RECORD)):
+                self.ledger.report("skipped-file", folder, "is an output of yoloprep")
+                continue
+            for entry in entries:
+                if entry.is_file():
+                    yield entry.path
+                elif entry.is_dir() and entry.name not in _NEVER_DATA:
+                    waiting.append((entry.path, (*above, real)))  # type: ignore[arg-type]
+
+    @property
+    def images_root(self) -> str:
+        return os.path.abspath(self.options.images_dir or self.home)
+
+    @cached_property
+    def images(self) -> list[str]:
+        """Every file that could be one of the dataset's pictures."""
+        files = self.files
+        if self.options.images_dir:
+            files = _by_suffix(self._walk(self.images_root, set()))
+        found = sorted(path for suffix in SUFFIXES for path in files[suffix])
+        folders = by_folder(found)
+        masks = [f for f in folders if os.path.basename(f).lower().startswith(_MASK_FOLDERS)]
+        if len(masks) < len(folders):  # unless the pictures are of masks
+            return [path for folder in folders if folder not in masks for path in folders[folder]]
+        return found
+
+    def samples(self, suffix: str) -> Iterator[str]:
+        for paths in by_folder(self.chosen[suffix]).values():
+            yield from paths[:: -(-len(paths) // _SAMPLED)]
+
+    def named(self, *names: str) -> list[str]:
+        """The files at hand with one of these names or endings (from a dot), in that order."""
+        return [
+            path
+            for name in names
+            for path in self.files[name[name.rfind(".") :]]
+            if path.lower().endswith(name if name[0] == "." else os.sep + name)
+        ]
+
+    def within(self, path: str) -> str:
+        """A path without the folders above the dataset, whose names mean nothing."""
+        for root in (self.home, self.images_root):
+            if (path + os.sep).startswith(os.path.join(root, "")):
+                return path[len(root) :].lstrip(os.sep)
+        return os.path.relpath(path, self.home)
+
+    def split_by_folder(self, *paths: str) -> int:
+        """The split that the first of these files to lie in a split's folder is in."""
+        splits = (words.split_of_folder(self.within(os.path.dirname(p))) for p in paths if p)
+        return next((split for split in splits if split is not None), TRAIN)
+
+
+def sources(paths: Iterable[str | list[str]], reading: Reading) -> list[Source]:
+    """A source for each path. Loose files of one folder, or of one list, are one source."""
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for number, given in enumerate(paths):
+        for path in map(os.path.abspath, [given] if isinstance(given, str) else given):
+            if not os.path.isdir(path) and not os.path.isfile(path):
+                raise UsageError(f"{path} does not exist")
+            if not os.path.isfile(path) or path.lower().endswith(_DESCRIPTIONS):
+                key: tuple[str, ...] = (path,)
+            else:
+                key = ("files", os.path.dirname(path) if isinstance(given, str) else str(number))
+            groups.setdefault(key, []).append(path)
+    if not groups:
+        raise UsageError("no source was given")
+    return [Source(sorted(set(group)), reading) for group in groups.values()]
+
+
+def _by_suffix(paths: Iterable[str]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = defaultdict(list)
+    for path in sorted(paths):
+        found[path[path.rfind(".") :].lower()].append(path)
+    return found
+
+
+def by_folder(paths: Iterable[str]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for path in paths:
+        found.setdefault(folder_of(path), []).append(path)
+    return found
+
+
+# Plain string work: os.path costs more than parsing does, on a hundred thousand files.
+def folder_of(path: str) -> str:
+    return path[: path.rfind(os.sep)] or os.sep
+
+
+def name_of(path: str) -> str:
+    return path[path.rfind(os.sep) + 1 :]
+
+
+def stem_of(path: str) -> str:
+    return path[path.rfind(os.sep) + 1 : path.rfind(".")]

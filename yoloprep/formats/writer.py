@@ -1,0 +1,115 @@
+"""What every output format does alike."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from yoloprep.arrays import Array
+from yoloprep.dataset import SPLITS, Dataset, Images
+from yoloprep.findings import Ledger
+from yoloprep.folder import DryFolder, Folder
+from yoloprep.images import image_bytes, is_embedded, is_image
+from yoloprep.options import Options
+
+
+class Entry(NamedTuple):
+    """What a format's index files need to know of one image."""
+
+    split: int
+    name: str
+    text: bytes = b""
+
+
+Entries = Callable[[], Iterator[Entry]]  # in output order, as often as it is called
+
+
+class Writer:
+    """Workers write images and labels, a few at a time; `finish` then writes the index files."""
+
+    MARKER: ClassVar[str]  # the file or folder by which a trainer finds the dataset
+    HOLDS_IMAGES: ClassVar[bool] = True
+    HOLDS_SHAPES: ClassVar[bool] = False
+    FLAGS_CROWDS: ClassVar[bool] = False
+    SPLITS_SHARE_FOLDER: ClassVar[bool] = False
+
+    def __init__(self, dataset: Dataset, options: Options) -> None:
+        self.options, self.splits = options, dataset.splits
+        self.header = dataset.take(np.zeros(0, np.int64))  # everything but the rows
+
+    @staticmethod
+    def safe_name(name: str) -> str:
+        return name
+
+    def folders(self) -> list[str]:
+        return [f"images/{split}" for split in self.splits]
+
+    def image_path(self, split: int, name: str) -> str:
+        return f"images/{SPLITS[split]}/{name}"
+
+    def store_files(self, folder: Folder, images: Images) -> None:
+        """Unchanged images, byte for byte."""
+        mode = self.options.images
+        if mode == "none":
+            return
+        for row, path in enumerate(images.path):
+            name = self.image_path(images.split[row], images.name[row])
+            may_link = mode != "copy" and images.linkable[row] and not is_embedded(path)
+            if not path or (may_link and folder.link(name, path, symbolic=mode == "symlink")):
+                continue
+            if isinstance(folder, DryFolder):
+                folder.sizes[name] = int(images.stamp[row, 0])
+            else:
+                folder.write(name, image_bytes(path))
+
+    def store_pixels(
+        self, folder: Folder, pixels: Array, split: int, stem: str, number: int, ledger: Ledger
+    ) -> str:
+        """A new image, the `number`th of its split. Returns its file name."""
+        from yoloprep.pixels import encode, fits_jpeg
+
+        suffix = self.options.image_format or ("jpg" if fits_jpeg(pixels) else "png")
+        name = f"{stem}.{suffix}"
+        if suffix == "jpg" and not fits_jpeg(pixels):
+            ledger.report("depth-reduced", "", f"{name} was saved with 8 bits and no alpha")
+        folder.write(self.image_path(split, name), encode(pixels, suffix, self.options.quality))
+        return name
+
+    def pixel_bytes(self, sizes: dict[str, int]) -> int:
+        """Of these files, the bytes that are one new image's pixels."""
+        return sum(size for name, size in sizes.items() if is_image(name))
+
+    def select(self, part: Dataset, ledger: Ledger) -> Dataset:
+        """The objects as the format will hold them."""
+        if part.task != "obb":
+            return part
+        from yoloprep.polygons import oriented
+
+        outline = oriented(part.objects.outline, part.frames)
+        return part.with_objects(outline=outline, box=outline.extents(part.objects.box))
+
+    def write_labels(self, folder: Folder, part: Dataset) -> list[Entry]:
+        raise NotImplementedError
+
+    def finish(self, folder: Folder, entries: Entries, ledger: Ledger) -> None:
+        raise NotImplementedError
+
+    def in_split(self, entries: Entries, split: str) -> Iterable[Entry]:
+        return (entry for entry in entries() if SPLITS[entry.split] == split)
+
+    def stand_ins(self, ledger: Ledger) -> dict[str, str]:
+        """The split that serves as each of train, val and test; trainers insist on the first two."""
+        serving = {"train": self.splits[0], "val": self.splits[-1]} | {s: s for s in self.splits}
+        for wanted, given in serving.items():
+            if wanted != given:
+                message = f"there is no {wanted} split, so {self.MARKER} points {wanted} at {given}"
+                ledger.report("stand-in-split", "", message)
+        return serving
+
+
+def plain_entries(part: Dataset) -> list[Entry]:
+    return list(map(Entry, part.images.split.tolist(), part.images.name))
+
+
+def stem(name: str) -> str:
+    return name[: name.rfind(".")]

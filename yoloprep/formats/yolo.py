@@ -1,0 +1,101 @@
+"""YOLO and Darknet: a text file for each image, in fractions of its size."""
+
+import os
+from dataclasses import replace
+
+import numpy as np
+
+from yoloprep import boxes
+from yoloprep.arrays import column
+from yoloprep.dataset import UNLISTED, Dataset, Skeleton
+from yoloprep.formats import attach, class_lists
+from yoloprep.formats.collector import Draft, collect
+from yoloprep.formats.source import Source, by_folder, folder_of, name_of, stem_of
+from yoloprep.formats.yolo_description import Description, candidates, describe
+from yoloprep.formats.yolo_files import holds_rows, listed_images, pairs_of
+from yoloprep.formats.yolo_rows import RowParser, unnamed
+
+
+def detect(source: Source) -> bool:
+    if source.description and candidates(source):
+        return True
+    return any(holds_rows(source, path) for path in source.samples(".txt")) or (
+        bool(candidates(source))
+        and bool(source.chosen[".txt"])
+        and not source.chosen[".xml"]
+        and not source.chosen[".json"]
+    )
+
+
+def read(source: Source) -> Draft:
+    description = describe(source)
+    splits = listed_images(source, description)
+    pairs, unlabelled = pairs_of(source, description, splits)
+    tables = _tables(source, description, [label for label, _ in pairs])
+    parts = []
+    for table, folders in tables.items():
+        own = [pair for pair in pairs if folder_of(pair[0]) in folders]
+        parser = RowParser(table, description.keypoint_shape)
+        part = collect(source, parser, [label for label, _ in own])
+        names = [name_of(image) if image else stem_of(label) for label, image in own]
+        part = part.with_images(name=column(names), path=column([image for _, image in own]))
+        parts.append(part.relabelled(table or _numbered(source, part)))
+    dataset = attach.with_unlabelled(source, Dataset.concat(parts), unlabelled)
+    dataset = attach.split_by_folders(source, dataset)
+    if splits:
+        paths = zip(dataset.images.path, dataset.images.split.tolist(), strict=True)
+        listed = [splits.get(path, UNLISTED) if path else split for path, split in paths]
+        dataset = dataset.with_images(split=np.array(listed, np.int8))
+    return Draft(_with_shapes(source, dataset, description), dataset.classes, fractions=True)
+
+
+def _with_shapes(source: Source, dataset: Dataset, description: Description) -> Dataset:
+    objects = dataset.objects
+    drawn, count = objects.outline.present, objects.keypoints.shape[1]
+    box = np.where(drawn[:, None], objects.box, boxes.from_cxcywh(objects.box))
+    task = description.task or ("pose" if count else "segment" if drawn.any() else "detect")
+    quads = task == "segment" and (objects.outline.point_counts == 4).all()
+    if quads and not description.task and not source.options.task:
+        source.ledger.report("maybe-obb", source.name, "every polygon has four corners")
+    skeleton = description.skeleton or Skeleton.numbered(count)
+    skeletons = dict.fromkeys(dataset.classes, skeleton) if skeleton.names else {}
+    objects = replace(objects, box=box).with_keypoints(len(skeleton.names))
+    return replace(dataset, objects=objects, task=task, skeletons=skeletons)
+
+
+def _tables(
+    source: Source, description: Description, labels: list[str]
+) -> dict[tuple[str, ...], set[str]]:
+    """Each class table, with the folders whose labels index into it."""
+    options = source.options
+    given = class_lists.from_option(options.names, options.encoding)
+    pinned = class_lists.from_option(options.classes, options.encoding)
+    own = set(labels)
+    files = [file for file in source.named(*class_lists.FILE_NAMES) if file not in own]
+    tables: dict[tuple[str, ...], set[str]] = {}
+    by_file: dict[str, tuple[str, ...]] = {}
+    for folder in by_folder(labels) or [source.home]:
+        nearest = max(files, key=lambda f: _closeness(f, folder), default="")
+        file = description.file if description.names else nearest
+        if file not in by_file:
+            names = (
+                given or description.names or (class_lists.at_hand(source, file) if file else ())
+            )
+            table = class_lists.unique(source, names, file)
+            # Tools cut classes.txt short; a pinned list that starts the same way completes it.
+            if not options.rename and not given and pinned[: len(table)] == table:
+                table = pinned
+            by_file[file] = table or pinned or tuple(map(unnamed, range(description.class_count)))
+        tables.setdefault(by_file[file], set()).add(folder)
+    return tables
+
+
+def _closeness(file: str, folder: str) -> tuple[int, int]:
+    return len(os.path.commonpath([folder_of(file), folder])), -file.count(os.sep)
+
+
+def _numbered(source: Source, dataset: Dataset) -> tuple[str, ...]:
+    if dataset.classes:
+        source.ledger.report("no-class-names", source.name, "has no list of class names")
+    highest = max((int(name.rpartition("_")[2]) for name in dataset.classes), default=-1)
+    return tuple(map(unnamed, range(highest + 1)))

@@ -1,0 +1,137 @@
+"""Writes YOLO labels, described for Ultralytics or for Darknet."""
+
+import functools
+import re
+from typing import Any
+
+import numpy as np
+
+from yoloprep import boxes
+from yoloprep.arrays import Array, offsets
+from yoloprep.dataset import SPLITS, Dataset
+from yoloprep.findings import Ledger
+from yoloprep.folder import Folder
+from yoloprep.formats.writer import Entries, Entry, Writer, plain_entries, stem
+
+# Every field is first laid out in a slot of nine bytes; the NULs that pad it are then removed.
+_SLOT = np.dtype([("lead", "S3"), ("high", "S3"), ("low", "S3")])
+
+
+@functools.cache
+def _digits() -> Array:
+    return np.array([b"%03d" % number for number in range(1000)])
+
+
+def _fractions(values: Array) -> Array:
+    """Slots that read " 0.123456". Tables do this ten times faster than % does."""
+    millionths = np.rint(values.clip(0, 1) * 10**boxes.YOLO_DECIMALS).astype(np.int32)
+    thousandths, low = np.divmod(millionths, 1000)
+    units, high = np.divmod(thousandths, 1000)
+    slots = np.empty(values.shape, _SLOT)
+    slots["lead"] = np.array([b" 0.", b" 1."]).take(units)
+    slots["high"], slots["low"] = _digits().take(high), _digits().take(low)
+    return slots.view("S9")
+
+
+def _fields(part: Dataset) -> tuple[Array, Array]:
+    """The slots that follow the class on every row, and how many each row has."""
+    objects, frames = part.objects, part.frames
+    if part.task in ("segment", "obb"):
+        rings = objects.outline.joined()
+        counts = rings.point_counts
+        return _fractions(rings.points / frames.repeat(counts, axis=0)).ravel(), 2 * counts
+    slots = _fractions(boxes.to_fractions(objects.box, frames))
+    if part.task == "pose":
+        points = _fractions(objects.keypoints[..., :2] / frames[:, None])
+        seen = np.array([b" 0", b" 1", b" 2"], "S9").take(objects.keypoints[..., 2:].astype(int))
+        triples = np.concatenate([points, seen], axis=2)
+        slots = np.hstack([slots, triples.reshape(len(objects), 3 * triples.shape[1])])
+    return slots.ravel(), np.full(len(objects), slots.shape[1])
+
+
+def label_texts(part: Dataset) -> list[bytes]:
+    """The content of each image's label file."""
+    fields, counts = _fields(part)
+    classes = np.array([b"\n%d" % label for label in range(len(part.classes))], "S9")
+    text = np.insert(fields, offsets(counts)[:-1], classes.take(part.objects.label)).tobytes()
+    edges = (9 * offsets(counts + 1)[part.starts]).tolist()
+    return [
+        text[start + 1 : stop].replace(b"\0", b"") + b"\n" if stop > start else b""
+        for start, stop in zip(edges, edges[1:], strict=False)
+    ]
+
+
+class YoloWriter(Writer):
+    MARKER = "data.yaml"
+    HOLDS_SHAPES = True
+
+    def folders(self) -> list[str]:
+        return [*super().folders(), *(f"labels/{split}" for split in self.splits)]
+
+    def write_labels(self, folder: Folder, part: Dataset) -> list[Entry]:
+        rows = zip(part.images.split.tolist(), part.images.name, label_texts(part), strict=True)
+        for split, name, text in rows:
+            folder.write(f"labels/{SPLITS[split]}/{stem(name)}.txt", text)
+        return []
+
+    def finish(self, folder: Folder, entries: Entries, ledger: Ledger) -> None:
+        import yaml
+
+        # No `path`: Ultralytics then starts from this file's folder, wherever that is moved to.
+        fields: dict[str, Any] = {k: f"images/{v}" for k, v in self.stand_ins(ledger).items()}
+        fields["task"] = self.header.task
+        if self.header.task == "pose":
+            fields |= self._keypoints()
+        fields["nc"] = len(self.header.classes)
+        names = {"names": dict(enumerate(self.header.classes))}
+        style: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "width": 1 << 20}
+        lines = [
+            yaml.safe_dump(
+                {key: value},
+                default_flow_style=None if isinstance(value, list | dict) else False,
+                **style,
+            )
+            for key, value in fields.items()
+        ]
+        folder.write(self.MARKER, "".join([*lines, yaml.safe_dump(names, **style)]).encode())
+
+    def _keypoints(self) -> dict[str, Any]:
+        fields: dict[str, Any] = {"kpt_shape": [self.header.objects.keypoints.shape[1], 3]}
+        skeleton, *others = set(self.header.skeletons.values())
+        if others:  # one list cannot describe several
+            return fields
+        if flip := skeleton.flip_order():
+            fields["flip_idx"] = list(flip)
+        fields["kpt_names"] = {n: list(skeleton.names) for n in range(len(self.header.classes))}
+        if skeleton.bones:
+            fields["kpt_bones"] = [list(bone) for bone in skeleton.bones]
+        return fields
+
+
+class DarknetWriter(YoloWriter):
+    MARKER = "obj.data"
+    HOLDS_SHAPES = False
+
+    @staticmethod
+    def safe_name(name: str) -> str:
+        """Darknet finds labels by replacing parts of the path, wherever in it they stand."""
+        base, suffix = stem(name), name[len(stem(name)) :].lower()
+        base = re.sub(r"raw|JPEGImages", lambda match: match[0].swapcase(), base)
+        base = re.sub(r"\.(?=jpg|png|JPG|JPEG)", "_", base)
+        return base + (".jpg" if suffix == ".jpeg" else suffix)
+
+    def write_labels(self, folder: Folder, part: Dataset) -> list[Entry]:
+        super().write_labels(folder, part)
+        return plain_entries(part)
+
+    def finish(self, folder: Folder, entries: Entries, ledger: Ledger) -> None:
+        for split in self.splits:
+            paths = (self.image_path(e.split, e.name) for e in self.in_split(entries, split))
+            folder.write_lines(f"{split}.txt", paths)
+        folder.write_lines("obj.names", self.header.classes)
+        keys = {"train": "train", "val": "valid", "test": "test"}
+        lists = [
+            f"{keys[wanted]} = {given}.txt" for wanted, given in self.stand_ins(ledger).items()
+        ]
+        settings = [f"classes = {len(self.header.classes)}", *lists, "names = obj.names"]
+        folder.write_lines(self.MARKER, [*settings, "backup = ."])

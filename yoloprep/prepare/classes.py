@@ -1,0 +1,125 @@
+"""One class table for the whole run, and the filters on objects."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from yoloprep.arrays import Array
+from yoloprep.dataset import Dataset
+from yoloprep.errors import UsageError, abridged, suggestion
+from yoloprep.findings import DatasetError, Ledger
+from yoloprep.formats import class_lists
+from yoloprep.formats.collector import Draft
+from yoloprep.formats.source import Source
+from yoloprep.options import Names, Options
+from yoloprep.text import clean_name
+
+
+def merge(
+    drafts: Sequence[Draft], sources: Sequence[Source], options: Options, ledger: Ledger
+) -> Dataset:
+    """The sources as one, with classes renamed and joined by name. Unwanted classes come last."""
+    known = {name for draft in drafts for name in (*draft.table, *draft.dataset.classes)}
+    renames = pairs(options.rename, "--rename", known)
+    _require_known(renames, known, "--rename")
+    parts = [_renamed(draft.dataset, renames) for draft in drafts]
+    tables = [[renames.get(name, name) for name in draft.table] for draft in drafts]
+    declared = dict.fromkeys(name for table in tables for name in table)
+    every = [*declared, *sorted({name for p in parts for name in p.classes} - set(declared))]
+    pinned = class_lists.from_option(options.classes, options.encoding)
+    unwanted = unwanted_classes(options, list(dict.fromkeys([*every, *pinned])))
+    table = pinned or [name for name in every if name not in unwanted]
+    for number, (part, own) in enumerate(zip(parts, tables, strict=True)):
+        allowed = {*(pinned or own or every), *unwanted, *(() if pinned else renames.values())}
+        stray = _has_class(part, set(part.classes) - allowed)
+        fault = f"is not in {'--classes' if pinned else 'the class list'}"
+        part.report_objects(stray, "unknown-class", fault, ledger)
+        part = part.condemning(stray)
+        parts[number] = part.without_images(~part.images.usable, "bad-file", ledger)
+        absent = [name for name in table if name not in {*own, *part.classes}]
+        if absent and len(parts) > 1:
+            ledger.report("class-not-in-source", sources[number].name, f"lacks {abridged(absent)}")
+    dataset = Dataset.concat(parts)
+    had_objects = dataset.counts > 0
+    dataset = dataset.without_objects(_has_class(dataset, unwanted), "class-filter", ledger)
+    dataset = _after_filter(dataset, had_objects, options, "--keep or --drop", ledger)
+    return dataset.relabelled(table)
+
+
+def unwanted_classes(options: Options, known: list[str]) -> set[str]:
+    keep, drop = listed(options.keep, "--keep", known), listed(options.drop, "--drop", known)
+    return {name for name in known if name in drop or (keep and name not in keep)}
+
+
+def filtered(dataset: Dataset, options: Options, flags_crowds: bool, ledger: Ledger) -> Dataset:
+    drops_crowds = options.crowd == "drop" or not (options.crowd or flags_crowds)
+    for reason, way_out, test in (
+        ("crowd", "--crowd keep", lambda objects: objects.crowd & drops_crowds),
+        ("difficult", "--difficult keep", lambda o: o.difficult & (options.difficult == "drop")),
+        ("low-score", "a lower --min-score", lambda objects: objects.score < options.min_score),
+    ):
+        had_objects = dataset.counts > 0
+        dataset = dataset.without_objects(test(dataset.objects), reason, ledger)
+        dataset = _after_filter(dataset, had_objects, options, way_out, ledger)
+    return dataset
+
+
+def _after_filter(
+    dataset: Dataset, had_objects: Array, options: Options, option: str, ledger: Ledger
+) -> Dataset:
+    if had_objects.any() and not len(dataset.objects):
+        raise DatasetError(f"every object was filtered out; see {option}", ledger.findings)
+    emptied = had_objects & (dataset.counts == 0) & (options.emptied == "drop")
+    return dataset.without_images(emptied, "emptied", ledger)
+
+
+def _has_class(dataset: Dataset, names: Collection[str]) -> Array:
+    return np.array([name in names for name in dataset.classes], bool)[dataset.objects.label]
+
+
+def _renamed(dataset: Dataset, renames: dict[str, str]) -> Dataset:
+    if not renames:
+        return dataset
+    classes = tuple(renames.get(name, name) for name in dataset.classes)
+    return replace(
+        dataset,
+        classes=classes,
+        skeletons={renames.get(k, k): value for k, value in dataset.skeletons.items()},
+        category_ids={renames.get(k, k): value for k, value in dataset.category_ids.items()},
+    ).relabelled(tuple(dict.fromkeys(classes)))
+
+
+def _items(given: Names, known: Collection[str]) -> list[str]:
+    """From a repeated option, split at commas unless the comma is part of a class's name."""
+    items = []
+    for value in [given] if isinstance(given, str) else given:
+        items += (
+            [value]
+            if value.partition("=")[0] in known and value.count("=") < 2
+            else value.split(",")
+        )
+    return list(filter(None, map(clean_name, items)))
+
+
+def listed(given: Names, option: str, known: Collection[str]) -> list[str]:
+    names = _items(given, known)
+    _require_known(names, known, option)
+    return names
+
+
+def pairs(given: Names, option: str, known: Collection[str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for item in _items(given, known):
+        old, _, new = map(clean_name, item.partition("="))
+        if not old or not new or found.setdefault(old, new) != new:
+            raise UsageError(f"{option} takes OLD=NEW, once for each OLD, not {item!r}")
+    return found
+
+
+def _require_known(names: Collection[str], known: Collection[str], option: str) -> None:
+    for name in names:
+        if name not in known:
+            raise UsageError(
+                f"{option} {name!r} matches no class; {suggestion(name, sorted(known))}"
+            )

@@ -1,0 +1,83 @@
+"""File names for the output: flat, safe, and unique even where letter case is ignored."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from yoloprep.arrays import column, ranks
+from yoloprep.dataset import Dataset
+from yoloprep.findings import Ledger
+from yoloprep.formats.pairing import split_name
+from yoloprep.formats.source import name_of
+from yoloprep.formats.words import essence, fold
+from yoloprep.formats.writer import Writer
+from yoloprep.images import is_embedded
+
+_UNSAFE = re.compile("^[. ]|[\0-\x1f\x7f\x85\u2028\u2029\ud800-\udfff\ufffe\uffff\\\\/]| $")
+_LONGEST_STEM = 200  # bytes, which leaves room for what augment and tile add
+_KNOWN_AS = {".jfif": ".jpg", ".jpe": ".jpg", "": ".jpg"}
+
+
+def named(dataset: Dataset, writer: type[Writer] | None, resplit: bool, ledger: Ledger) -> Dataset:
+    """In output order: by split, then by name."""
+    images = dataset.images
+    rows = zip(images.name, images.path, strict=True)
+    given = [
+        split_name(name_of(path) if path and not is_embedded(path) else name)[1:]
+        for name, path in rows
+    ]
+    safe_name = (writer or Writer).safe_name
+    names = [
+        safe_name(_safe(stem) + _KNOWN_AS.get(suffix.lower(), suffix)) for stem, suffix in given
+    ]
+    # Names must not depend on a split that the next seed would change.
+    one_folder = resplit or (writer is not None and writer.SPLITS_SHARE_FOLDER)
+    scopes = [0] * len(names) if one_folder else images.split.tolist()
+    keys = [
+        (scope, fold(name[: name.rfind(".")])) for scope, name in zip(scopes, names, strict=True)
+    ]
+    if len(set(keys)) < len(keys):
+        _set_apart(dataset, names, keys)
+    if writer:
+        for row, (name, (stem, suffix)) in enumerate(zip(names, given, strict=True)):
+            if name != stem + (suffix or ".jpg"):
+                ledger.report(
+                    "renamed", images.path[row] or images.name[row], f"is now {name}", 0, name
+                )
+    order = np.array(sorted(range(len(names)), key=names.__getitem__), np.int64)
+    order = order[np.argsort(images.split[order], kind="stable")]
+    return numbered(dataset.with_images(name=column(names)).take(order))
+
+
+def numbered(dataset: Dataset) -> Dataset:
+    return dataset.with_images(number=ranks(dataset.images.split))
+
+
+def _safe(stem: str) -> str:
+    stem = _UNSAFE.sub("_", stem) or "_"
+    if len(stem) > _LONGEST_STEM // 4 and len(encoded := stem.encode()) > _LONGEST_STEM:
+        digest = hashlib.blake2b(encoded, digest_size=4).hexdigest()
+        return f"{encoded[: _LONGEST_STEM - 9].decode(errors='ignore')}_{digest}"
+    return stem
+
+
+def _set_apart(dataset: Dataset, names: list[str], keys: list[tuple[int, str]]) -> None:
+    """Put the name of its folder before each name that collides, and a number after if need be."""
+    uses = Counter(keys)
+    taken = {key for key, count in uses.items() if count == 1}
+    colliding = [row for row, key in enumerate(keys) if uses[key] > 1]
+    files = {row: dataset.file_of(row) for row in colliding}
+    attempts: dict[tuple[int, str], Iterator[int]] = {}
+    for row in sorted(colliding, key=lambda row: (dataset.images.source[row], files[row])):
+        (folders, _, _), (_, stem, suffix) = split_name(files[row]), split_name(names[row])
+        folder = next((name for name in folders.split("/")[::-1] if essence(name)), "")
+        base = wanted = _safe(f"{folder}_{stem}") if folder else stem
+        scope = keys[row][0]
+        numbers = attempts.setdefault((scope, fold(base)), iter(range(2, len(names) + 3)))
+        while (scope, fold(wanted)) in taken:
+            wanted = f"{base}_{next(numbers)}"
+        taken.add((scope, fold(wanted)))
+        names[row] = wanted + suffix

@@ -1,0 +1,117 @@
+"""What can be put right with certainty is; what holds nothing is left out."""
+
+import numpy as np
+
+from yoloprep import boxes
+from yoloprep.arrays import Array, where
+from yoloprep.dataset import Dataset
+from yoloprep.findings import Ledger
+from yoloprep.text import LARGEST_NUMBER
+
+_NOISE = 1e-4  # of a side: an overshoot that only rounding made
+_THINNEST = 2e-6  # of a side: anything thinner is written as zero
+
+
+def repaired(dataset: Dataset, ledger: Ledger) -> Dataset:
+    for repair in (_within_limits, _inside_image, _keypoints_inside, _without_repeats):
+        dataset = repair(dataset, ledger)
+    return dataset
+
+
+def _any_point(dataset: Dataset, of_points: Array) -> Array:
+    """For each object, whether this holds for any point of its outline."""
+    mask = np.zeros(len(dataset.objects), bool)
+    mask[np.searchsorted(dataset.objects.outline.starts, where(of_points), "right") - 1] = True
+    return mask
+
+
+def _any(columns: Array) -> Array:
+    """By row; NumPy is slow to reduce along a short last axis."""
+    mask = np.zeros(len(columns), bool)
+    mask[np.flatnonzero(columns) // max(1, columns[:1].size)] = True
+    return mask
+
+
+def _within_limits(dataset: Dataset, ledger: Ledger) -> Dataset:
+    def beyond(values: Array) -> Array:
+        return _any(~((values <= LARGEST_NUMBER) & (values >= -LARGEST_NUMBER)))
+
+    objects = dataset.objects
+    absurd = beyond(objects.box) | beyond(objects.keypoints)
+    absurd |= _any_point(dataset, beyond(objects.outline.points))
+    fault = f"has a coordinate that is no number, or beyond {LARGEST_NUMBER:,.0f}"
+    dataset.report_objects(absurd, "over-limit", fault, ledger)
+    dataset = dataset.condemning(absurd)
+    return dataset.without_images(~dataset.images.usable, "bad-file", ledger)
+
+
+def _inside_image(dataset: Dataset, ledger: Ledger) -> Dataset:
+    stated, frames = dataset.objects.box, dataset.frames
+    swapped = _any(boxes.sides(stated) < 0)
+    ordered = boxes.ordered(stated) if swapped.any() else stated
+    box = boxes.clipped(ordered, boxes.whole(frames))
+    over = _any(np.abs(box - ordered) > _NOISE * np.tile(frames, 2))
+    repaired = dataset.with_objects(box=box)
+    if len(dataset.objects.outline.points):
+        repaired, cut = _outlines_inside(repaired)
+        over |= cut
+    empty = _any(boxes.sides(repaired.objects.box) <= _THINNEST * frames)
+    dataset.report_objects(swapped & ~empty, "swapped-corners", "has its corners swapped", ledger)
+    dataset.report_objects(over & ~empty, "over-edge", "reaches over the edge", ledger)
+    dataset.report_objects(empty, "zero-area", "covers nothing of the image", ledger)
+    return repaired.without_objects(empty, "zero-area", ledger)
+
+
+def _outlines_inside(dataset: Dataset) -> tuple[Dataset, Array]:
+    objects, frames = dataset.objects, dataset.frames
+    outline = objects.outline.without_slivers()
+    extents = outline.extents(objects.box)
+    overshoot = np.abs(boxes.clipped(extents, boxes.whole(frames)) - extents)
+    cut = _any(overshoot > _NOISE * np.tile(frames, 2))
+    rows = np.flatnonzero(_any(overshoot > 0))
+    if not len(rows):
+        return dataset.with_objects(outline=outline), cut
+    outside, box = outline[rows], objects.box.copy()
+    limits = frames[rows].repeat(outside.point_counts, axis=0)
+    inside = outside.at(outside.points.clip(0, limits))
+    if cut.any():
+        from yoloprep import polygons
+
+        truly = np.flatnonzero(cut[rows])
+        clipped = polygons.clipped(outside[truly], boxes.whole(frames[cut]))
+        inside, box[cut] = inside.replaced(truly, clipped), clipped.extents(box[cut])
+    area = np.where(cut, np.nan, objects.area)
+    return dataset.with_objects(outline=outline.replaced(rows, inside), box=box, area=area), cut
+
+
+def _keypoints_inside(dataset: Dataset, ledger: Ledger) -> Dataset:
+    keypoints = dataset.objects.keypoints.copy()
+    if not keypoints.size:
+        return dataset
+    frames, points, flags = dataset.frames[:, None], keypoints[..., :2], keypoints[..., 2]
+    inside = points.clip(0, frames)
+    outside = (np.abs(inside - points) > _NOISE * frames).any(axis=2) & (flags > 0)
+    dataset.report_objects(outside.any(axis=1), "keypoint-outside", "has one outside", ledger)
+    keypoints[..., :2], keypoints[..., 2] = inside, np.ceil(flags.clip(0, 2))
+    keypoints[outside | (flags <= 0)] = 0
+    return dataset.with_objects(keypoints=keypoints)
+
+
+def _without_repeats(dataset: Dataset, ledger: Ledger) -> Dataset:
+    objects = dataset.objects
+    digest = objects.image.astype(np.uint64)
+    edges = np.rint(objects.box * 1e4).astype(np.uint64)
+    for values in (objects.label.astype(np.uint64), *edges.T):
+        digest = digest * np.uint64(0x9E3779B97F4A7C15) + values
+    ordered = np.sort(digest)
+    shared = ordered[1:][ordered[1:] == ordered[:-1]]
+    seen, repeated = set(), np.zeros(len(objects), bool)
+    for row in where(np.isin(digest, shared)) if len(shared) else ():
+        drawn = dataset.task not in ("detect", "pose")
+        shapes = (*objects.outline.rings(row), np.array(str(objects.mask[row]))) if drawn else ()
+        values = (objects.image[row], objects.label[row], objects.crowd[row])
+        key = (*values, *(a.tobytes() for a in (edges[row], objects.keypoints[row], *shapes)))
+        repeated[row] = key in seen
+        seen.add(key)
+    dataset.report_objects(repeated, "repeated-row", "is there twice", ledger)
+    return dataset.without_objects(repeated, "repeated-row", ledger)

@@ -1,0 +1,83 @@
+"""Which shapes the labels keep, by task."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from yoloprep import masks
+from yoloprep.arrays import Array
+from yoloprep.dataset import Dataset
+from yoloprep.errors import UsageError
+from yoloprep.findings import Ledger
+from yoloprep.formats.collector import Draft
+from yoloprep.formats.source import Reading
+from yoloprep.formats.writer import Writer
+from yoloprep.options import Options
+from yoloprep.outlines import Outlines
+
+
+def task_of(drafts: Sequence[Draft], options: Options, writer: type[Writer] | None) -> str | None:
+    if writer and not writer.HOLDS_SHAPES:
+        if options.task not in (None, "detect"):
+            raise UsageError(
+                f"this format holds only boxes; --task {options.task} needs yolo or coco"
+            )
+        return "detect"
+    if options.task:
+        return options.task
+    tasks = {draft.dataset.task for draft in drafts}
+    if writer is None or writer.FLAGS_CROWDS:
+        return "obb" if tasks == {"obb"} else None
+    return (tasks.pop() if len(tasks) == 1 else None) or "detect"
+
+
+def for_task(dataset: Dataset, reading: Reading) -> Dataset:
+    """Without shapes that nothing will use, and with masks traced where something will."""
+    objects, task = dataset.objects, dataset.task
+    if task == "pose" and len(objects) and not objects.keypoints.shape[1]:
+        raise UsageError("--task pose needs keypoints, and the source has none")
+    if task not in (None, "pose") or not objects.keypoints.shape[1]:
+        dataset = replace(dataset, objects=objects.with_keypoints(0), skeletons={})
+    if task in ("detect", "pose") and not reading.redraws:
+        blank = np.full(len(objects), None)
+        return dataset.with_objects(outline=Outlines.none(len(objects)), mask=blank)
+    return dataset
+
+
+def completed(dataset: Dataset, reading: Reading, keeps_masks: bool) -> Dataset:
+    """With an outline for every object, if the task is one of outlines."""
+    ledger = reading.ledger
+    if reading.redraws or not keeps_masks or dataset.task == "obb":
+        dataset = traced(dataset, np.ones(len(dataset.objects), bool), ledger, check_size=True)
+        dataset = dataset.without_images(~dataset.images.usable, "bad-file", ledger)
+    if dataset.task not in ("segment", "obb"):
+        return dataset
+    objects = dataset.objects
+    if dataset.task == "segment":
+        bare = ~objects.outline.present & ~objects.mask.astype(bool)
+        dataset.report_objects(bare, "no-polygon", "has no polygon", ledger)
+    return dataset.with_objects(outline=objects.outline.or_else(objects.box))
+
+
+def traced(dataset: Dataset, among: Array, ledger: Ledger, *, check_size: bool) -> Dataset:
+    """With outlines in place of these objects' masks."""
+    objects = dataset.objects
+    rows = np.flatnonzero(among & objects.mask.astype(bool))
+    if not len(rows):
+        return dataset
+    rings, unfit = [], np.zeros(len(objects), bool)
+    for row in rows:
+        rle = objects.mask[row]
+        try:
+            if check_size and rle["size"][::-1] != dataset.images.size[objects.image[row]].tolist():
+                raise ValueError("another size")
+            rings.append(masks.trace(masks.decode(rle)))
+        except ValueError:
+            rings.append([])
+            unfit[row] = True
+    dataset.report_objects(unfit, "bad-row", "has a mask that does not fit the image", ledger)
+    outline = objects.outline.replaced(rows, Outlines.of(rings))
+    return dataset.with_objects(
+        outline=outline, mask=np.where(among, None, objects.mask)
+    ).condemning(unfit)

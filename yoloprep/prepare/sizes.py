@@ -1,0 +1,175 @@
+"""Labels meet their images' headers: sizes are checked, and labels are turned or scaled."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from yoloprep import boxes, geometry
+from yoloprep.arrays import Array, where
+from yoloprep.dataset import UNSTATED, Dataset
+from yoloprep.errors import BadFileError, UsageError
+from yoloprep.findings import Finding, Ledger
+from yoloprep.formats.collector import Draft
+from yoloprep.formats.source import Source
+from yoloprep.images import MOST_PIXELS, read_headers, too_large
+from yoloprep.prepare.shapes import traced
+
+
+def settle(draft: Draft, source: Source, labels_only: bool) -> Dataset:
+    """The usable images, with true upright sizes, and their objects in those pixels."""
+    ledger = source.ledger
+    dataset = draft.dataset.without_images(~draft.dataset.images.usable, "bad-file", ledger)
+    if labels_only:
+        dataset, matrices = _without_files(dataset, source), {}
+    else:
+        images = dataset.images
+        missing = images.path == ""
+        for name, origin in zip(images.name[missing], images.origin[missing], strict=True):
+            ledger.report("missing-image", origin, f"its image {name} was not found")
+        dataset = dataset.without_images(missing, "missing-image", ledger)
+        dataset, matrices = _with_files(dataset, source, draft.fractions)
+    if draft.fractions:
+        size = dataset.images.size
+        scales = np.zeros((len(size), 9))
+        scales[:, [0, 4]], scales[:, 8] = size, 1
+        for row, matrix in matrices.items():
+            scales[row] = matrix
+        objects = dataset.objects.moved(scales[dataset.objects.image])
+        usable = np.maximum(dataset.frames, 1)
+        dataset = replace(dataset, objects=replace(objects, box=boxes.snapped(objects.box, usable)))
+    elif matrices:
+        dataset = _moved(dataset, matrices, ledger)
+    return dataset.without_images(~dataset.images.usable, "bad-file", ledger)
+
+
+def _moved(dataset: Dataset, matrices: dict[int, geometry.Matrix], ledger: Ledger) -> Dataset:
+    table = np.tile(np.array(geometry.IDENTITY, float), (len(dataset.images), 1))
+    table[list(matrices)] = list(matrices.values())
+    affected = np.isin(dataset.objects.image, list(matrices))
+    dataset = traced(dataset, affected, ledger, check_size=False)
+    moved = dataset.objects.moved(table[dataset.objects.image])
+    area = np.where(affected, moved.area, dataset.objects.area)
+    return replace(dataset, objects=replace(moved, area=area))
+
+
+def _without_files(dataset: Dataset, source: Source) -> Dataset:
+    images = dataset.images
+    if not len(images):
+        return dataset
+    if source.options.images_dir:
+        raise UsageError(
+            f"none of the images, such as {images.name[0]}, is in {source.images_root}"
+        )
+    known = (images.size > 0).all(axis=1)
+    absurd = known & (images.size.prod(axis=1) > MOST_PIXELS)
+    for row in where(~known):
+        message = f"{images.name[row]} was not found, and its size is not stated"
+        source.ledger.report("unknown-size", images.origin[row], message)
+    for row in where(absurd):
+        message = f"states that {images.name[row]} is {_shown(images.size[row])}"
+        source.ledger.report("over-limit", images.origin[row], message)
+    if known.any():
+        source.ledger.report(
+            "labels-only", source.name, "no image was found, so there are only labels"
+        )
+    return dataset.with_images(usable=known & ~absurd)
+
+
+def _probe(paths: Sequence[str]) -> tuple[Array, list[Finding]]:
+    """For each file: stored width and height, orientation, length, time, and a proper ending."""
+    rows, findings = [], []
+    for path, header in zip(paths, read_headers(paths), strict=True):
+        try:
+            if isinstance(header, BadFileError):
+                raise header
+            if not header.ends_properly:  # truncated, or only followed by a camera's notes?
+                from yoloprep.pixels import inspect
+
+                inspect(path)
+                findings.append(Finding("trailing-bytes", path, "has bytes after its end marker"))
+            rows.append(header[:6])
+        except BadFileError as error:
+            findings.append(Finding(error.code, path, error.message))
+            rows.append((0, 0, 1, 0, 0, False))
+    return np.array(rows, np.int64).reshape(-1, 6), findings
+
+
+def _with_files(
+    dataset: Dataset, source: Source, fractions: bool
+) -> tuple[Dataset, dict[int, geometry.Matrix]]:
+    """Also gives the matrix for each image whose labels were drawn on something else."""
+    images, ledger = dataset.images, source.ledger
+    probes = source.reading.workers.batches("Reading headers", _probe, images.path.tolist())
+    ledger.findings += [finding for _, findings in probes for finding in findings]
+    headers = np.concatenate([rows for rows, _ in probes] or [np.zeros((0, 6), np.int64)])
+    stored, orientation = headers[:, :2], headers[:, 2]
+    size = np.where(orientation[:, None] >= 5, stored[:, ::-1], stored)
+    usable = stored[:, 0] > 0
+    agreed = (images.size == size).all(axis=1) | (images.size == UNSTATED).all(axis=1)
+    matrices = {}
+    for row in where(usable & ~(agreed & (orientation == 1))):
+        stated, real = images.size[row].tolist(), stored[row].tolist()
+        verdicts, matrix = _reconcile(stated, real, int(orientation[row]), source, fractions)
+        for code, message in verdicts:
+            ledger.report(
+                code, images.origin[row], f"{images.name[row]} {message}", 0, images.path[row]
+            )
+        if matrix is None:
+            usable[row] = False
+        elif matrix != geometry.IDENTITY:
+            matrices[row] = matrix
+    dataset = dataset.with_images(
+        size=size,
+        orientation=orientation.astype(np.int8),
+        stamp=headers[:, 3:5],
+        linkable=headers[:, 5] > 0,
+        usable=usable,
+    )
+    return dataset, matrices
+
+
+def _reconcile(
+    stated: list[int], stored: list[int], orientation: int, source: Source, fractions: bool
+) -> tuple[list[tuple[str, str]], geometry.Matrix | None]:
+    """Findings, and the matrix from the labels to the upright image; None if they do not fit."""
+    frames = {
+        "upright": geometry.stored_size(orientation, stored),
+        "stored": (stored[0], stored[1]),
+    }
+    verdicts = []
+    if min(stated) > 0:
+        fitting = [name for name, size in frames.items() if _is_scale_of(stated, size)]
+    else:
+        fitting = list(frames)
+        if stated != [UNSTATED, UNSTATED]:
+            verdicts.append(("zero-size", f"is stated to be {_shown(stated)}"))
+    if not fitting or too_large(*stated):
+        swapped = ", its sides swapped" if stated == stored[::-1] else ""
+        message = f"is {_shown(frames['upright'])}, but stated to be {_shown(stated)}{swapped}"
+        return [("size-mismatch", message)], None
+    drawn_on = fitting[0] if len(fitting) == 1 else source.options.exif
+    width, height = frames[drawn_on]
+    matrix = geometry.zoom(width, height) if fractions else geometry.IDENTITY
+    if min(stated) > 0 and stated != [width, height] and not fractions:
+        verdicts.append(("rescaled", f"is {width}×{height}, but stated to be {_shown(stated)}"))
+        matrix = geometry.zoom(width / stated[0], height / stated[1])
+    if orientation != 1 and drawn_on == "stored":
+        verdicts.append(("turned", f"has the EXIF orientation {orientation}"))
+        matrix = geometry.chain(matrix, geometry.upright(orientation, *stored))
+    elif orientation != 1 and len(fitting) > 1:
+        verdicts.append(
+            ("exif-assumed", f"has the EXIF orientation {orientation}; taken as upright")
+        )
+    return verdicts, matrix
+
+
+def _is_scale_of(stated: Sequence[int], size: Sequence[int]) -> bool:
+    """One size is the other times a factor, to within the rounding of a side."""
+    if stated[0] == size[0] or stated[1] == size[1]:
+        return list(stated) == list(size)
+    return abs(stated[0] * size[1] - stated[1] * size[0]) <= max(*stated, *size)
+
+
+def _shown(size: Sequence[int]) -> str:
+    return f"{size[0]}×{size[1]}"
