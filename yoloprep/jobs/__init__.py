@@ -1,0 +1,1 @@
+"""Running a job safely: chunks and their receipts, the output folder, shards and resuming."""

@@ -1,0 +1,169 @@
+"""A job cut into chunks. The cut depends on the job alone, so any run can finish any other's."""
+
+import marshal
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from yoloprep.dataset import Dataset
+from yoloprep.findings import Finding, Ledger
+from yoloprep.folder import DryFolder, Folder
+from yoloprep.formats.writer import Entry, Writer
+from yoloprep.work import Block, Make, Maker, Sink, Stage
+
+T = TypeVar("T")
+_FEWEST_CHUNKS = 64  # in a stage, if it has as many outputs
+
+
+class Chunk(NamedTuple):
+    number: int
+    block: Block
+    outputs: range
+
+
+def cut(stages: Sequence[Stage]) -> list[list[Chunk]]:
+    chunked: list[list[Chunk]] = []
+    number = 0
+    for stage in stages:
+        total, chunks = sum(block.outputs for block in stage), []
+        for block in stage:
+            size = min(max(1, total // _FEWEST_CHUNKS), block.maker.CHUNK)
+            for start in range(0, block.outputs, size):
+                chunks.append(Chunk(number, block, range(start, min(start + size, block.outputs))))
+                number += 1
+        chunked.append(chunks)
+    return chunked
+
+
+def parts(items: list[T], count: int) -> list[list[T]]:
+    """Consecutive, and as equal as can be."""
+    return [items[a:b] for a, b in pairwise(len(items) * n // count for n in range(count + 1))]
+
+
+def runs(chunks: list[Chunk], workers: int) -> list[list[Chunk]]:
+    """A run for each block, which then decodes once; the last are divided so that no worker idles."""
+    whole = [list(own) for _, own in groupby(chunks, lambda chunk: id(chunk.block))]
+    spare = len(whole) % workers
+    if not spare:
+        return whole
+    divided = (part for run in whole[-spare:] for part in parts(run, -(-workers // spare)))
+    return [*whole[:-spare], *filter(None, divided)]
+
+
+@dataclass
+class Tally:
+    ledger: Ledger = field(default_factory=Ledger)
+    objects: Counter[tuple[int, int]] = field(default_factory=Counter)  # by split and class
+    images: Counter[int] = field(default_factory=Counter)  # by split
+    others: Counter[str] = field(default_factory=Counter)  # new images and backgrounds
+    sizes: dict[str, int] = field(default_factory=dict)  # of the files
+
+    def absorb(self, other: "Tally") -> None:
+        self.ledger.absorb(other.ledger)
+        self.objects.update(other.objects)
+        self.images.update(other.images)
+        self.others.update(other.others)
+        self.sizes |= other.sizes
+
+
+class Receipt(NamedTuple):
+    """Proof that a chunk is done, and all that completing the dataset needs of it."""
+
+    tally: Tally
+    entries: list[Entry]
+    provenance: bytes
+
+    def pack(self) -> bytes:
+        """Not pickle: reading a folder back must never run code."""
+        tally, ledger = self.tally, self.tally.ledger
+        counters = (ledger.dropped, tally.objects, tally.images, tally.others, tally.sizes)
+        rows = (list(map(tuple, ledger.findings)), list(map(tuple, self.entries)))
+        return marshal.dumps((ledger.read, *rows, self.provenance, *map(dict, counters)))
+
+    @classmethod
+    def unpack(cls, data: bytes) -> "Receipt":
+        read, findings, entries, provenance, dropped, *counters, sizes = marshal.loads(data)
+        objects, images, others = map(Counter[Any], counters)
+        ledger = Ledger([Finding(*finding) for finding in findings], read, Counter(dropped))
+        tally = Tally(ledger, objects, images, others, sizes)
+        return cls(tally, [Entry(*entry) for entry in entries], provenance)
+
+
+class Stores(NamedTuple):
+    """The folders of an unfinished run."""
+
+    files: str
+    receipts: str
+
+    def receipt(self, chunk: Chunk) -> Receipt:
+        with open(os.path.join(self.receipts, str(chunk.number)), "rb") as file:
+            return Receipt.unpack(file.read())
+
+    def is_done(self, chunk: Chunk) -> bool:
+        """The files are measured too: a machine that lost power may have kept only the receipt."""
+        try:
+            sizes = self.receipt(chunk).tally.sizes
+            return all(os.lstat(f"{self.files}/{name}").st_size >= sizes[name] for name in sizes)
+        except (OSError, EOFError, ValueError, TypeError):
+            return False
+
+
+class Task(NamedTuple):
+    """Chunks of one block, with all that a worker on any machine needs for them."""
+
+    block: Dataset
+    maker: Maker
+    chunks: list[tuple[int, range]]
+    writer: Writer
+    stores: Stores | None  # None in a dry run
+    renders: bool = True
+
+
+def tasks(
+    dataset: Dataset,
+    of: Iterable[list[Chunk]],
+    writer: Writer,
+    stores: Stores | None,
+    renders: bool = True,
+) -> Iterator[Task]:
+    for run in of:
+        block, chunks = run[0].block, [(chunk.number, chunk.outputs) for chunk in run]
+        yield Task(dataset.take(block.rows), block.maker, chunks, writer, stores, renders)
+
+
+def perform(task: Task) -> list[Receipt]:
+    """Receipts are stored one by one; only a dry run gets them back."""
+    threads: Any = nullcontext()
+    if task.maker.DRAWS:
+        from yoloprep.pixels import one_thread
+
+        threads = one_thread()
+    receipts = []
+    with threads:
+        make = task.maker.start(task.block)
+        for number, outputs in task.chunks:
+            receipt = _make_chunk(task, make, outputs)
+            if task.stores:
+                Folder(task.stores.receipts).write(str(number), receipt.pack())
+            else:
+                receipts.append(receipt)
+    return receipts
+
+
+def _make_chunk(task: Task, make: Make, outputs: range) -> Receipt:
+    folder = Folder(task.stores.files) if task.stores else DryFolder("")
+    sink = Sink(task.writer, folder, task.renders)
+    part = task.writer.select(make(outputs, sink), sink.ledger)
+    entries = task.writer.write_labels(folder, part)
+    counts = part.class_counts()
+    cells = np.argwhere(counts).tolist()
+    objects = Counter({(split, label): int(counts[split, label]) for split, label in cells})
+    others = Counter(new=len(sink.provenance), backgrounds=int((part.counts == 0).sum()))
+    tally = Tally(sink.ledger, objects, Counter(part.images.split.tolist()), others, folder.sizes)
+    return Receipt(tally, entries, b"".join(sink.provenance))

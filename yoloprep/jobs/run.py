@@ -1,0 +1,228 @@
+"""Runs a job, or this shard of it, and completes the dataset when every chunk is done."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from yoloprep.dataset import SPLITS, TRAIN, Dataset
+from yoloprep.errors import BadFileError, UsageError, YoloprepError
+from yoloprep.findings import DatasetError, Ledger, enforce
+from yoloprep.folder import PROVENANCE, RUN_RECORD, DryFolder, Folder
+from yoloprep.formats.source import Reading
+from yoloprep.formats.writer import Writer
+from yoloprep.jobs import chunks
+from yoloprep.jobs.chunks import Chunk, Receipt, Stores, Tally
+from yoloprep.jobs.identity import identity_of
+from yoloprep.jobs.output import FORMAT_VERSION, Output
+from yoloprep.summary import ClassCounts, ImageCounts, ObjectCounts, Summary
+from yoloprep.work import Stage
+from yoloprep.workers.progress import watching
+
+_SAMPLES = 6  # new images that a dry run makes, to measure them
+
+Receipts = Callable[[], Iterator[Receipt]]
+
+
+@dataclass(frozen=True)
+class Job:
+    command: str
+    reading: Reading
+    dataset: Dataset
+    writer: Writer
+    stages: Sequence[Stage]
+    settings: dict[str, Any]  # beyond the shared options
+    extra_files: dict[str, bytes] = field(default_factory=dict)
+    code: str = ""  # of custom steps
+
+
+def run(job: Job, out: str) -> Summary:
+    options = job.reading.options
+    stages = chunks.cut(job.stages)
+    if not any(stages):
+        raise DatasetError("there is nothing to write", job.reading.ledger.findings)
+    shard, shards = options.shard_of()
+    own = [chunks.parts(stage, shards)[shard] for stage in stages]
+    if options.dry_run:
+        return _dry_run(job, out, own)
+    settings = {"command": job.command, **options.as_json(), **job.settings}
+    output = Output(
+        out, identity_of(settings, job.code, job.dataset), options, job.writer.folders()
+    )
+    if not output.join():
+        return _recorded_summary(job, out)
+    try:
+        _perform(job, own, output.stores)
+        with output.alone():
+            if output.is_last():
+                return _complete(job, output, stages)
+            return _summary(job, out, "partial", _total(_stored(own, output.stores)), Ledger())
+    except BadFileError as error:
+        output.abandon()
+        raise _every_bad_image(job, error) from None
+    except (DatasetError, UsageError):
+        output.abandon()
+        raise
+    finally:
+        output.leave()
+
+
+def _perform(job: Job, stages: list[list[Chunk]], stores: Stores) -> None:
+    workers, options = job.reading.workers, job.reading.options
+    before = set(os.listdir(stores.receipts))
+    waiting = [
+        [c for c in stage if str(c.number) not in before or not stores.is_done(c)]
+        for stage in stages
+    ]
+    # The later stages are the slow ones; the quick ones then fill the gaps at the end.
+    runs = [run for stage in waiting[::-1] for run in chunks.runs(stage, workers.size)]
+    weights = {str(chunk.number): len(chunk.outputs) for stage in stages for chunk in stage}
+
+    def done() -> int:
+        return sum(weights.get(name, 0) for name in os.listdir(stores.receipts))
+
+    tasks = chunks.tasks(job.dataset, runs, job.writer, stores)
+    results = workers.map(chunks.perform, tasks, len(runs))
+    with watching("Writing", sum(weights.values()), options.quiet, done):
+        list(results)
+
+
+def _stored(stages: list[list[Chunk]], stores: Stores) -> Receipts:
+    return lambda: (stores.receipt(chunk) for stage in stages for chunk in stage)
+
+
+def _total(receipts: Receipts) -> Tally:
+    tally = Tally()
+    for receipt in receipts():
+        tally.absorb(receipt.tally)
+    return tally
+
+
+def _finish(job: Job, folder: Folder, receipts: Receipts) -> Tally:
+    """Write the files that speak for the whole dataset."""
+    tally, options = _total(receipts), job.reading.options
+    enforce(tally.ledger.findings, strict=options.strict, skip_bad=options.skip_bad)
+    job.writer.splits = [name for n, name in enumerate(SPLITS) if tally.images[n]]
+    if not job.writer.splits:
+        raise DatasetError("there is nothing to write", tally.ledger.findings)
+    folder.sizes = tally.sizes
+    job.writer.finish(folder, lambda: (e for r in receipts() for e in r.entries), tally.ledger)
+    if tally.others["new"]:
+        folder.stream(PROVENANCE, (receipt.provenance for receipt in receipts()))
+    for name, content in job.extra_files.items():
+        folder.write(name, content)
+    return tally
+
+
+def _complete(job: Job, output: Output, stages: list[list[Chunk]]) -> Summary:
+    if output.shards > 1:  # another machine may have lost files since it finished
+        _perform(job, stages, output.stores)
+    folder = Folder(output.stores.files)
+    tally = _finish(job, folder, _stored(stages, output.stores))
+    summary = _summary(job, output.out, "complete", tally, job.reading.ledger)
+    renamed = {f.image: f.file for f in summary.findings if f.code == "renamed"}
+    counts = {
+        k: v
+        for k, v in replace(summary, findings=[]).as_json().items()
+        if k not in ("output", "findings")
+    }
+    record = {
+        "format_version": FORMAT_VERSION,
+        **counts,
+        "sources": job.dataset.roots,
+        "renamed": renamed,
+    }
+    record |= {section: output.identity[section] for section in ("settings", "versions")}
+    folder.write_lines(RUN_RECORD, [json.dumps(record, indent=1)])
+    output.publish(folder.sizes, [job.writer.MARKER, RUN_RECORD])
+    return summary
+
+
+def _recorded_summary(job: Job, out: str) -> Summary:
+    try:
+        with open(os.path.join(out, RUN_RECORD), "rb") as file:
+            record = json.load(file)
+        counts = ImageCounts(**record["images"]), ObjectCounts(**record["objects"])
+        classes = [ClassCounts(**each) for each in record["classes"]]
+        findings = job.reading.ledger.findings
+        return Summary(
+            job.command,
+            "complete",
+            out,
+            record["task"],
+            *counts,
+            classes,
+            record["bytes"],
+            findings,
+        )
+    except (ValueError, LookupError, TypeError):
+        raise YoloprepError(f"the run record in {out} is damaged; use --overwrite") from None
+
+
+def _dry_run(job: Job, out: str, stages: list[list[Chunk]]) -> Summary:
+    workers = job.reading.workers
+
+    def receipts_of(runs: list[list[Chunk]], renders: bool) -> list[Receipt]:
+        tasks = chunks.tasks(job.dataset, runs, job.writer, None, renders)
+        return [
+            receipt
+            for receipts in workers.map(chunks.perform, tasks, len(runs))
+            for receipt in receipts
+        ]
+
+    receipts = receipts_of([run for s in stages for run in chunks.runs(s, workers.size)], False)
+    tally = _finish(job, DryFolder(""), lambda: iter(receipts)) if receipts else Tally()
+    drawn = [chunk for stage in stages for chunk in stage if chunk.block.maker.DRAWS]
+    samples = [[c._replace(outputs=c.outputs[:1])] for c in drawn[:: len(drawn) // _SAMPLES + 1]]
+    if samples:
+        try:
+            made = receipts_of(samples, True)
+        except BadFileError as error:
+            raise _every_bad_image(job, error) from None
+        each = sum(job.writer.pixel_bytes(receipt.tally.sizes) for receipt in made) / len(made)
+        tally.sizes["new images"] = round(each * sum(len(chunk.outputs) for chunk in drawn))
+    return _summary(job, out, "dry-run", tally, job.reading.ledger)
+
+
+def _every_bad_image(job: Job, first: BadFileError) -> YoloprepError:
+    """One image failed to decode. Name all that would, so that one more run is enough."""
+    from yoloprep.prepare.decodable import decodable
+
+    decodable(job.dataset, job.reading)
+    findings = job.reading.ledger.findings
+    try:
+        enforce(findings, strict=False, skip_bad=False)
+    except DatasetError as error:
+        return error
+    return YoloprepError(str(first))
+
+
+def _summary(job: Job, out: str, status: str, tally: Tally, prepared: Ledger) -> Summary:
+    dropped = prepared.dropped + tally.ledger.dropped
+    before = job.dataset.class_counts()[TRAIN].tolist()
+    return Summary(
+        job.command,
+        status,
+        out,
+        job.dataset.task,
+        ImageCounts(
+            written=tally.images.total(),
+            new=tally.others["new"],
+            backgrounds=tally.others["backgrounds"],
+            splits={name: tally.images[n] for n, name in enumerate(SPLITS) if tally.images[n]},
+            dropped=dict(sorted(prepared.images_dropped.items())),
+        ),
+        ObjectCounts(
+            in_source=job.reading.ledger.read,
+            read=prepared.dropped.total() + tally.ledger.read,
+            written=tally.objects.total(),
+            dropped=dict(sorted(dropped.items())),
+        ),
+        [
+            ClassCounts(name, before[label], *(tally.objects[n, label] for n in range(len(SPLITS))))
+            for label, name in enumerate(job.dataset.classes)
+        ],
+        sum(tally.sizes.values()),
+        [*job.reading.ledger.findings, *tally.ledger.findings],
+    )

@@ -1,0 +1,42 @@
+"""How many copies each image gets when rare classes come first."""
+
+import heapq
+from collections import Counter, deque
+
+import numpy as np
+
+from yoloprep.arrays import Array
+from yoloprep.dataset import Dataset
+from yoloprep.seeds import seed_of
+
+
+def balanced_copies(dataset: Dataset, copies: int, cap: int, seed: int) -> Array:
+    """Each copy goes to the class that has fewest objects so far, whose images take turns."""
+    labels, starts = dataset.objects.label.tolist(), dataset.starts.tolist()
+    contents = [
+        Counter(labels[start:stop]) for start, stop in zip(starts, starts[1:], strict=False)
+    ]
+    order = sorted(range(len(contents)), key=lambda row: seed_of(seed, dataset.images.name[row]))
+    totals = Counter(labels)
+    turns: dict[int, deque[int]] = {label: deque() for label in totals}
+    # Images that bring the fewest other objects along come first.
+    for row in sorted(order, key=lambda row: contents[row].total()):
+        for label in contents[row]:
+            turns[label].append(row)
+    neediest = sorted((total, label) for label, total in totals.items())
+    given, left = [0] * len(contents), copies * len(contents)
+    while left and neediest:
+        total, label = heapq.heappop(neediest)
+        queue = turns[label]
+        if total == totals[label] and given[row := queue.popleft()] < cap:
+            given[row] += 1
+            left -= 1
+            totals.update(contents[row])
+            queue.append(row)
+        if queue:
+            heapq.heappush(neediest, (totals[label], label))
+    while left:  # every labelled image is at the cap, so backgrounds take the rest
+        for row in [row for row in order if given[row] < cap][:left]:
+            given[row] += 1
+            left -= 1
+    return np.array(given, np.int64)

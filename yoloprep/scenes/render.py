@@ -1,0 +1,122 @@
+"""The pixels of a scene. Each layer is resampled once, straight into its place in the output."""
+
+import functools
+import math
+from itertools import groupby
+
+import cv2
+import numpy as np
+
+from yoloprep import geometry, masks, pixels
+from yoloprep.arrays import Array
+from yoloprep.dataset import Dataset
+from yoloprep.errors import BadFileError
+from yoloprep.geometry import Matrix, Point
+from yoloprep.pixels import Picture
+from yoloprep.scenes.scene import GREY, PADDING, Layer, Scene
+
+_ALIASING = 0.5  # below this scale, bilinear sampling skips pixels
+
+
+class Renderer:
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset = dataset
+        self._picture = functools.cache(self._load)
+
+    def forget(self) -> None:
+        """Free the decoded sources."""
+        self._picture.cache_clear()
+
+    def _load(self, source: int, detail: Point) -> Picture:
+        images = self._dataset.images
+        path, size = images.path[source], images.size[source].tolist()
+        try:
+            return pixels.load(path, int(images.orientation[source]), size, detail)
+        except BadFileError as error:
+            raise BadFileError(error.code, f"{path} {error}") from None
+
+    def _fitting(self, layer: Layer) -> Picture:
+        picture = self._picture(layer.source, layer.detail)
+        area = abs(layer.scale * geometry.area_scale(picture.to_upright, (0, 0)))
+        while 0 < area < _ALIASING**2 and min(picture.pixels.shape[:2]) > 1:
+            picture, area = pixels.shrunk(picture, 0.5, 0.5), area * 4
+        return picture
+
+    def render(self, scene: Scene) -> Array:
+        """With the most channels and the greatest depth that any of its sources has."""
+        layers = [
+            (each, self._fitting(each) if each.source != PADDING else None) for each in scene.layers
+        ]
+        sources = [picture.pixels for _, picture in layers if picture]
+        channels = max((source.shape[2] for source in sources), default=3)
+        depth = np.result_type(np.uint8, *sources)
+        canvas = blank(scene.size, channels, depth)
+        for opacity, sheet in groupby(layers, lambda pair: pair[0].opacity):
+            target = canvas if opacity == 1 else blank(scene.size, channels, depth)
+            for layer, picture in sheet:
+                self._draw(target, layer, picture)
+            if opacity != 1:
+                cv2.addWeighted(canvas, 1 - opacity, target, opacity, 0, dst=canvas)
+        return canvas
+
+    def _draw(self, canvas: Array, layer: Layer, picture: Picture | None) -> None:
+        """Paint the pixels whose centres the layer covers, so that neighbours leave no seam."""
+        region = layer.region
+        left, top, right, bottom = (math.ceil(edge - 0.500001) for edge in geometry.bounds(region))
+        place = canvas[max(top, 0) : bottom, max(left, 0) : right]
+        if not place.size:
+            return
+        patch = place if layer.is_upright else np.empty_like(place)
+        if picture is None:
+            patch[:] = blank((1, 1), canvas.shape[2], canvas.dtype)
+        else:
+            matrix = geometry.chain(picture.to_upright, layer.matrix, geometry.shift(-left, -top))
+            _resample(
+                pixels.converted(picture.pixels, canvas.shape[2], canvas.dtype), matrix, patch
+            )
+        if patch is place:
+            return
+        rings = [np.array(region)]
+        if layer.stencil:
+            from yoloprep.scenes.visible import footprint_rings
+
+            rings = footprint_rings(self._dataset, layer)
+        if rings:
+            mask = masks.fill(rings, left, top, left + place.shape[1], top + place.shape[0])
+            cv2.copyTo(patch, mask, place)
+
+
+def blank(size: geometry.Size, channels: int, depth: np.dtype) -> Array:
+    white = np.iinfo(depth).max
+    canvas = np.full((size[1], size[0], channels), GREY * (white // 255), depth)
+    canvas[..., 3:] = white
+    return canvas
+
+
+def _resample(source: Array, matrix: Matrix, target: Array) -> None:
+    height, width, _ = target.shape
+    # OpenCV puts a pixel's centre on its index, and labels put it half a pixel further.
+    matrix = geometry.chain(geometry.shift(0.5, 0.5), matrix, geometry.shift(-0.5, -0.5))
+    a, b, x, d, e, y, g, h, i = matrix
+    if g == h == 0 and i == 1 and b == d == 0 and abs(a) == e == 1 and x % 1 == y % 1 == 0:
+        # Whole pixels, at most mirrored: a copy is exact, faster, and has no limit on size.
+        left, top = int(-x if a > 0 else x - width + 1), int(-y)
+        part = source[max(top, 0) : top + height, max(left, 0) : left + width]
+        if part.shape == target.shape:
+            cv2.flip(part, 1, target) if a < 0 else np.copyto(target, part)
+            return
+    array, size = np.array(matrix, float).reshape(3, 3), (width, height)
+    if g == h == 0:
+        cv2.warpAffine(source, array[:2] / i, size, target, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
+    else:
+        cv2.warpPerspective(source, array, size, target, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
+
+
+def paint(canvas: Array, scene: Scene) -> Array:
+    """Apply the scene's colour steps. They never see alpha."""
+    if not scene.paints:
+        return canvas
+    colours = np.ascontiguousarray(canvas[..., :3])
+    for function, arguments in scene.paints:
+        colours = np.ascontiguousarray(np.atleast_3d(function(colours, *arguments)))
+    return np.dstack([colours, canvas[..., 3]]) if canvas.shape[2] == 4 else colours
