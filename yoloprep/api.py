@@ -199,7 +199,7 @@ def _prepared(
     sources: Sources, out: StrPath, kind: type[Writer], options: Options, *, redraws: bool
 ) -> Iterator[tuple[Dataset, Reading]]:
     paths = as_paths(sources)
-    _require_apart(
+    require_apart(
         [
             *(p for given in paths for p in ([given] if isinstance(given, str) else given[:1])),
             options.images_dir,
@@ -209,11 +209,11 @@ def _prepared(
     drawn_shapes = options.task not in (None, "detect") or (kind.FLAGS_CROWDS and not options.task)
     with reading_for(options, shapes=redraws or drawn_shapes, redraws=redraws, out=out) as reading:
         dataset = prepare.load_usable(paths, reading, kind)
-        _require_apart({os.path.dirname(path) for path in dataset.images.path}, out)
+        require_apart({os.path.dirname(path) for path in dataset.images.path}, out)
         yield with_pixels(dataset, reading) if redraws else dataset, reading
 
 
-def _require_apart(inputs: Iterable[StrPath | None], out: StrPath) -> None:
+def require_apart(inputs: Iterable[StrPath | None], out: StrPath) -> None:
     """Writing there could replace what is being read."""
     if not os.fspath(out):
         raise UsageError("OUT is empty; name a folder")

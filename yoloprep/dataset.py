@@ -21,6 +21,7 @@ from yoloprep.outlines import Outlines
 
 SPLITS = ("train", "val", "test")
 TRAIN, VAL, TEST = range(3)
+_ALL = slice(None)
 UNLISTED = -1  # the source has split lists, and this image is in none
 UNSTATED = -1  # as a side: the format does not declare sizes
 
@@ -71,7 +72,7 @@ class Images(Table):
     stamp: Array  # the file's length and time of change
     linkable: Array  # false where a trainer would rewrite the file
     usable: Array  # false once an error has been reported for it
-    id: Array  # in a COCO source, or None
+    id: Array  # in a COCO source; its row in a tensor source; or None
     number: Array  # position within its split
 
     BLANKS: ClassVar = {
@@ -232,10 +233,11 @@ class Dataset:
         """For each object, the size of its image."""
         return self.images.size.take(self.objects.image, axis=0)
 
-    def class_counts(self) -> Array:
+    def class_counts(self, among: Array | slice = _ALL) -> Array:
         """Objects by split and class."""
         cells = self.images.split[self.objects.image].astype(int) * len(self.classes)
-        counts = np.bincount(cells + self.objects.label, minlength=len(SPLITS) * len(self.classes))
+        cells += self.objects.label
+        counts = np.bincount(cells[among], minlength=len(SPLITS) * len(self.classes))
         return counts.reshape(len(SPLITS), len(self.classes))
 
     def file_of(self, row: int) -> str:

@@ -64,6 +64,7 @@ _CODES = {
         "trailing-bytes": "Harmless. It is copied and never linked, since trainers rewrite it.",
         "loose-yolo": "yoloprep reads it, and writes it in the form that trainers need.",
         "byte-order-mark": "Ultralytics before 8.4 discards the image; yolo2yolo removes the mark.",
+        "gif": "Ultralytics does not take GIF; save it as PNG, or convert with --imgsz.",
         "renamed": "The run record maps each new name to its source.",
         "skipped-file": "Name it as SRC if it is wanted.",
         "no-class-names": "Name the classes with --names or --classes.",

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 RUN_RECORD = "yoloprep.json"
-PROVENANCE = "provenance.jsonl"
 
 _WRITE = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
 _CANNOT_LINK = (errno.EXDEV, errno.EPERM, errno.EMLINK, errno.ENOTSUP)

@@ -23,6 +23,7 @@ from yoloprep.formats.writer import Entries, Entry, Writer
 from yoloprep.options import Grid, Options
 
 DESCRIPTION = "tensors.json"
+TARGETS = "targets.npy"
 FORMAT_VERSION = 1
 IMAGENET = {"mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]}
 _HEADER_BYTES = 128  # of a .npy file with these few dimensions
@@ -77,7 +78,7 @@ def _read_split(folder: str, split: int, grid: Grid, classes: tuple[str, ...]) -
     ) as index:
         names = [name for line in index if (name := line.rstrip("\n"))]
     count = grid.num_classes or len(classes)
-    cells = load("targets.npy")
+    cells = load(TARGETS)
     if cells.shape[1:] != (grid.grid, grid.grid, targets.channels(grid, count).count):
         raise ValueError(f"targets.npy has the shape {cells.shape}")
     slots = load("slot_classes.npy") if grid.collision == "slots" else None
@@ -92,12 +93,28 @@ def _read_split(folder: str, split: int, grid: Grid, classes: tuple[str, ...]) -
     images = Images.of(
         len(names),
         name=column(names),
-        origin=column([os.path.join(folder, "targets.npy")] * len(names)),
+        origin=column([os.path.join(folder, TARGETS)] * len(names)),
         size=np.array(load("sizes.npy"), np.int64).reshape(len(names), 2),
         split=np.full(len(names), split, np.int8),
-        number=np.arange(len(names)),
+        id=column(list(range(len(names)))),
     )
     return Dataset(classes, images, objects)
+
+
+def _moments(grid: Grid) -> Array:
+    """The mean and deviation that float pixels are normalised by, shaped for CHW."""
+    moments = list(IMAGENET.values()) if grid.pixels == "imagenet" else [[0], [1]]
+    return np.array(moments, np.float32)[..., None, None]
+
+
+def read_pixels(folder: str, row: int, grid: Grid) -> Array:
+    """One row of images.npy, as 8-bit RGB."""
+    values: Array = np.array(np.load(os.path.join(folder, "images.npy"), mmap_mode="r")[row])
+    if grid.pixels == "uint8":
+        return values
+    mean, deviation = _moments(grid)
+    values = np.rint((values * deviation + mean) * 255).clip(0, 255)
+    return values.astype(np.uint8).transpose(1, 2, 0)
 
 
 class TensorWriter(Writer):
@@ -130,8 +147,7 @@ class TensorWriter(Writer):
         values = rgb(pixels)
         if self.grid.pixels != "uint8":
             values = np.ascontiguousarray(values.transpose(2, 0, 1)) / np.float32(255)
-        if self.grid.pixels == "imagenet":
-            mean, deviation = np.array(list(IMAGENET.values()), np.float32)[..., None, None]
+            mean, deviation = _moments(self.grid)
             values = (values - mean) / deviation
         _write_rows(folder, f"{SPLITS[split]}/images.npy", number, values[None])
         return f"{stem}.jpg"

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -57,7 +58,7 @@ def label_texts(part: Dataset) -> list[bytes]:
     edges = (9 * offsets(counts + 1)[part.starts]).tolist()
     return [
         text[start + 1 : stop].replace(b"\0", b"") + b"\n" if stop > start else b""
-        for start, stop in zip(edges, edges[1:], strict=False)
+        for start, stop in pairwise(edges)
     ]
 
 

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from yoloprep import provenance
 from yoloprep.dataset import SPLITS, TRAIN, Dataset
 from yoloprep.errors import BadFileError, UsageError, YoloprepError
 from yoloprep.findings import DatasetError, Ledger, enforce
-from yoloprep.folder import PROVENANCE, RUN_RECORD, DryFolder, Folder
+from yoloprep.folder import RUN_RECORD, DryFolder, Folder
 from yoloprep.formats.source import Reading
 from yoloprep.formats.writer import Writer
 from yoloprep.jobs import chunks
@@ -109,7 +110,7 @@ def _finish(job: Job, folder: Folder, receipts: Receipts) -> Tally:
     folder.sizes = tally.sizes
     job.writer.finish(folder, lambda: (e for r in receipts() for e in r.entries), tally.ledger)
     if tally.others["new"]:
-        folder.stream(PROVENANCE, (receipt.provenance for receipt in receipts()))
+        folder.stream(provenance.FILE, (receipt.provenance for receipt in receipts()))
     for name, content in job.extra_files.items():
         folder.write(name, content)
     return tally

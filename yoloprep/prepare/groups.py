@@ -1,25 +1,23 @@
 """Images that must stay in one split, because one would give the other away."""
 
 import hashlib
-import json
-import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
 from yoloprep.arrays import Array
 from yoloprep.dataset import Dataset
 from yoloprep.errors import BadFileError, UsageError
-from yoloprep.folder import PROVENANCE
 from yoloprep.formats.pairing import split_name
 from yoloprep.images import image_bytes
+from yoloprep.provenance import read_provenance
 from yoloprep.workers import Workers
 
 COPY_MARK, TILE_MARK = "__aug", "__tile"
-_MADE = re.compile(rf"({COPY_MARK}\d+|{TILE_MARK}\d+_\d+)+$")
-_ROBOFLOW = re.compile(r"(_(jpe?g|png|bmp|webp|tiff?))*\.rf\.\w+$", re.IGNORECASE)
+_ROBOFLOW_MARK = r"(_(jpe?g|png|bmp|webp|tiff?))*\.rf\.[0-9a-z]+"
+_MARKS = re.compile(rf"({COPY_MARK}\d+|{TILE_MARK}\d+_\d+|{_ROBOFLOW_MARK})+$", re.IGNORECASE)
 
 Links = Iterable[tuple[int, Hashable]]  # images that share a key belong together
 
@@ -69,32 +67,25 @@ def _digests(paths: Sequence[str]) -> list[Hashable]:
 
 def copies(dataset: Dataset) -> Links:
     """Copies made by yoloprep or Roboflow, with each other and with their originals."""
-    stems = [split_name(name)[1] for name in dataset.images.name]
-    lenders = {number: dict(_provenance(root)) for number, root in enumerate(dataset.roots)}
+    images, lenders = dataset.images, [_lenders(root) for root in dataset.roots]
+    stems = [
+        split_name(path or name)[1] for path, name in zip(images.path, images.name, strict=True)
+    ]
     links = []
-    for row, (stem, source) in enumerate(zip(stems, dataset.images.source.tolist(), strict=True)):
-        for origin in (stem, *lenders[source].get(stem, ())):
-            original = _ROBOFLOW.sub("", _MADE.sub("", origin))
-            if original != stem:
-                links.append((row, original))
+    for row, (stem, source) in enumerate(zip(stems, images.source.tolist(), strict=True)):
+        stated = split_name(images.name[row])[1]  # outlives a renaming of the file
+        marked = [name for name in {stem, stated} if _MARKS.search(name)]
+        links += [(row, _MARKS.sub("", name)) for name in (*marked, *lenders[source].get(stem, ()))]
     originals = {original for _, original in links}
     return [*links, *((row, stem) for row, stem in enumerate(stems) if stem in originals)]
 
 
-def _provenance(root: str) -> Iterator[tuple[str, list[str]]]:
+def _lenders(root: str) -> dict[str, list[str]]:
     """The stem of each image that yoloprep made here, and those of the images it shows."""
-    path = os.path.join(root, PROVENANCE)
-    if not os.path.isfile(path):
-        return
-    with open(path, "rb") as file:
-        for number, line in enumerate(file, 1):
-            try:
-                if line.strip():
-                    made = json.loads(line)
-                    lenders = [split_name(source["name"])[1] for source in made["sources"]]
-                    yield split_name(made["image"])[1], lenders
-            except (ValueError, LookupError, TypeError, AttributeError):
-                raise UsageError(f"{path}:{number} is damaged; restore or remove it") from None
+    return {
+        split_name(made.image)[1]: [split_name(lender.name)[1] for lender in made.sources]
+        for made in read_provenance(root)
+    }
 
 
 def _matching(dataset: Dataset, pattern: str | None) -> Links:

@@ -88,6 +88,8 @@ def _probe(paths: Sequence[str]) -> tuple[Array, list[Finding]]:
 
                 inspect(path)
                 findings.append(Finding("trailing-bytes", path, "has bytes after its end marker"))
+            if header.format == "GIF":
+                findings.append(Finding("gif", path, "is a GIF"))
             rows.append(header[:6])
         except BadFileError as error:
             findings.append(Finding(error.code, path, error.message))

@@ -2,6 +2,7 @@
 
 import heapq
 from collections import Counter, deque
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,9 +14,7 @@ from yoloprep.seeds import seed_of
 def balanced_copies(dataset: Dataset, copies: int, cap: int, seed: int) -> Array:
     """Each copy goes to the class that has fewest objects so far, whose images take turns."""
     labels, starts = dataset.objects.label.tolist(), dataset.starts.tolist()
-    contents = [
-        Counter(labels[start:stop]) for start, stop in zip(starts, starts[1:], strict=False)
-    ]
+    contents = [Counter(labels[start:stop]) for start, stop in pairwise(starts)]
     order = sorted(range(len(contents)), key=lambda row: seed_of(seed, dataset.images.name[row]))
     totals = Counter(labels)
     turns: dict[int, deque[int]] = {label: deque() for label in totals}

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from yoloprep import geometry
@@ -12,6 +11,7 @@ from yoloprep.arrays import Array, column
 from yoloprep.dataset import SPLITS, Dataset
 from yoloprep.formats.writer import stem
 from yoloprep.options import Fit, Visibility
+from yoloprep.provenance import Lender, Made
 from yoloprep.scenes.plan import centring, fitted, fitted_size
 from yoloprep.scenes.project import Rules, project
 from yoloprep.scenes.render import Renderer, blank, paint
@@ -81,20 +81,18 @@ class Studio:
     def _provenance(self, path: str, split: int, scene: Scene) -> bytes:
         images = self.block.images
         sources = [
-            {
-                "name": images.name[layer.source],
-                "source": int(images.source[layer.source]),
-                "file": self.block.file_of(layer.source).encode(errors="replace").decode(),
-                "window": geometry.bounds(layer.window),
-                "matrix": layer.matrix,
-                "opacity": layer.opacity,
-            }
+            Lender(
+                images.name[layer.source],
+                int(images.source[layer.source]),
+                self.block.file_of(layer.source).encode(errors="replace").decode(),
+                geometry.bounds(layer.window),
+                layer.matrix,
+                layer.opacity,
+            )
             for layer in scene.layers
             if layer.source != PADDING
         ]
-        fields: dict[str, Any] = {"image": path, "split": SPLITS[split], "size": scene.size}
-        fields |= {"steps": dict(scene.drawn), "sources": sources}
-        return msgspec.json.encode(fields, enc_hook=lambda value: value.tolist()) + b"\n"
+        return Made(path, SPLITS[split], scene.size, dict(scene.drawn), sources).line()
 
 
 class Drawing(Maker):

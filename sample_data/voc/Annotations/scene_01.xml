@@ -1,0 +1,25 @@
+<annotation>
+  <filename>scene_01.jpg</filename>
+  <size><width>400</width><height>400</height><depth>3</depth></size>
+  <object>
+    <name>person</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>66</xmin><ymin>192</ymin><xmax>133</xmax><ymax>352</ymax></bndbox>
+  </object>
+  <object>
+    <name>dog</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>226</xmin><ymin>238</ymin><xmax>373</xmax><ymax>338</ymax></bndbox>
+  </object>
+  <object>
+    <name>bird</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>86</xmin><ymin>82</ymin><xmax>155</xmax><ymax>120</ymax></bndbox>
+  </object>
+</annotation>

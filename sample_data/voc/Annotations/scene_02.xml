@@ -1,0 +1,18 @@
+<annotation>
+  <filename>scene_02.jpg</filename>
+  <size><width>500</width><height>375</height><depth>3</depth></size>
+  <object>
+    <name>bottle</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>99</xmin><ymin>136</ymin><xmax>151</xmax><ymax>305</ymax></bndbox>
+  </object>
+  <object>
+    <name>cat</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>320</xmin><ymin>180</ymin><xmax>429</xmax><ymax>350</ymax></bndbox>
+  </object>
+</annotation>

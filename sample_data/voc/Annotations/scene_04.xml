@@ -1,0 +1,25 @@
+<annotation>
+  <filename>scene_04.jpg</filename>
+  <size><width>500</width><height>375</height><depth>3</depth></size>
+  <object>
+    <name>pottedplant</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>45</xmin><ymin>196</ymin><xmax>121</xmax><ymax>331</ymax></bndbox>
+  </object>
+  <object>
+    <name>person</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>224</xmin><ymin>189</ymin><xmax>276</xmax><ymax>314</ymax></bndbox>
+  </object>
+  <object>
+    <name>dog</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>354</xmin><ymin>227</ymin><xmax>480</xmax><ymax>312</ymax></bndbox>
+  </object>
+</annotation>

@@ -1,0 +1,25 @@
+<annotation>
+  <filename>scene_05.jpg</filename>
+  <size><width>480</width><height>320</height><depth>3</depth></size>
+  <object>
+    <name>train</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>50</xmin><ymin>214</ymin><xmax>190</xmax><ymax>300</ymax></bndbox>
+  </object>
+  <object>
+    <name>person</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>330</xmin><ymin>124</ymin><xmax>389</xmax><ymax>267</ymax></bndbox>
+  </object>
+  <object>
+    <name>aeroplane</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>113</xmin><ymin>60</ymin><xmax>188</xmax><ymax>96</ymax></bndbox>
+  </object>
+</annotation>

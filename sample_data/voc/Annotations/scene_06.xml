@@ -1,0 +1,32 @@
+<annotation>
+  <filename>scene_06.jpg</filename>
+  <size><width>500</width><height>375</height><depth>3</depth></size>
+  <object>
+    <name>horse</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>32</xmin><ymin>207</ymin><xmax>135</xmax><ymax>304</ymax></bndbox>
+  </object>
+  <object>
+    <name>sheep</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>201</xmin><ymin>234</ymin><xmax>299</xmax><ymax>304</ymax></bndbox>
+  </object>
+  <object>
+    <name>cow</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>361</xmin><ymin>232</ymin><xmax>472</xmax><ymax>318</ymax></bndbox>
+  </object>
+  <object>
+    <name>bird</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>73</xmin><ymin>62</ymin><xmax>164</xmax><ymax>112</ymax></bndbox>
+  </object>
+</annotation>

@@ -1,0 +1,25 @@
+<annotation>
+  <filename>scene_07.jpg</filename>
+  <size><width>500</width><height>375</height><depth>3</depth></size>
+  <object>
+    <name>pottedplant</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>42</xmin><ymin>194</ymin><xmax>124</xmax><ymax>341</ymax></bndbox>
+  </object>
+  <object>
+    <name>tvmonitor</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>185</xmin><ymin>249</ymin><xmax>314</xmax><ymax>354</ymax></bndbox>
+  </object>
+  <object>
+    <name>diningtable</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>366</xmin><ymin>285</ymin><xmax>467</xmax><ymax>352</ymax></bndbox>
+  </object>
+</annotation>

@@ -1,0 +1,32 @@
+<annotation>
+  <filename>scene_08.jpg</filename>
+  <size><width>500</width><height>375</height><depth>3</depth></size>
+  <object>
+    <name>boat</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>62</xmin><ymin>224</ymin><xmax>188</xmax><ymax>343</ymax></bndbox>
+  </object>
+  <object>
+    <name>boat</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>308</xmin><ymin>197</ymin><xmax>442</xmax><ymax>323</ymax></bndbox>
+  </object>
+  <object>
+    <name>bird</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>78</xmin><ymin>70</ymin><xmax>155</xmax><ymax>112</ymax></bndbox>
+  </object>
+  <object>
+    <name>aeroplane</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>350</xmin><ymin>74</ymin><xmax>430</xmax><ymax>112</ymax></bndbox>
+  </object>
+</annotation>

@@ -1,0 +1,18 @@
+<annotation>
+  <filename>scene_09.jpg</filename>
+  <size><width>400</width><height>400</height><depth>3</depth></size>
+  <object>
+    <name>bottle</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>78</xmin><ymin>235</ymin><xmax>121</xmax><ymax>376</ymax></bndbox>
+  </object>
+  <object>
+    <name>chair</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>252</xmin><ymin>184</ymin><xmax>348</xmax><ymax>351</ymax></bndbox>
+  </object>
+</annotation>

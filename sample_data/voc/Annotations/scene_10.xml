@@ -1,0 +1,25 @@
+<annotation>
+  <filename>scene_10.jpg</filename>
+  <size><width>500</width><height>375</height><depth>3</depth></size>
+  <object>
+    <name>motorbike</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>54</xmin><ymin>222</ymin><xmax>196</xmax><ymax>311</ymax></bndbox>
+  </object>
+  <object>
+    <name>bicycle</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>309</xmin><ymin>259</ymin><xmax>441</xmax><ymax>336</ymax></bndbox>
+  </object>
+  <object>
+    <name>aeroplane</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>61</xmin><ymin>80</ymin><xmax>129</xmax><ymax>112</ymax></bndbox>
+  </object>
+</annotation>

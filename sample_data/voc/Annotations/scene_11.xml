@@ -1,0 +1,32 @@
+<annotation>
+  <filename>scene_11.jpg</filename>
+  <size><width>500</width><height>375</height><depth>3</depth></size>
+  <object>
+    <name>person</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>61</xmin><ymin>226</ymin><xmax>105</xmax><ymax>333</ymax></bndbox>
+  </object>
+  <object>
+    <name>dog</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>181</xmin><ymin>263</ymin><xmax>319</xmax><ymax>356</ymax></bndbox>
+  </object>
+  <object>
+    <name>horse</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>355</xmin><ymin>240</ymin><xmax>479</xmax><ymax>356</ymax></bndbox>
+  </object>
+  <object>
+    <name>bird</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>129</xmin><ymin>71</ymin><xmax>203</xmax><ymax>112</ymax></bndbox>
+  </object>
+</annotation>

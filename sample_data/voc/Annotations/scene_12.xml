@@ -1,0 +1,18 @@
+<annotation>
+  <filename>scene_12.jpg</filename>
+  <size><width>480</width><height>320</height><depth>3</depth></size>
+  <object>
+    <name>chair</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>85</xmin><ymin>150</ymin><xmax>155</xmax><ymax>271</ymax></bndbox>
+  </object>
+  <object>
+    <name>sofa</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>286</xmin><ymin>201</ymin><xmax>433</xmax><ymax>280</ymax></bndbox>
+  </object>
+</annotation>

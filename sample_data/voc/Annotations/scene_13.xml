@@ -1,0 +1,32 @@
+<annotation>
+  <filename>scene_13.jpg</filename>
+  <size><width>400</width><height>400</height><depth>3</depth></size>
+  <object>
+    <name>boat</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>17</xmin><ymin>208</ymin><xmax>183</xmax><ymax>365</ymax></bndbox>
+  </object>
+  <object>
+    <name>boat</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>230</xmin><ymin>215</ymin><xmax>370</xmax><ymax>347</ymax></bndbox>
+  </object>
+  <object>
+    <name>bird</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>48</xmin><ymin>81</ymin><xmax>119</xmax><ymax>120</ymax></bndbox>
+  </object>
+  <object>
+    <name>aeroplane</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>291</xmin><ymin>93</ymin><xmax>346</xmax><ymax>120</ymax></bndbox>
+  </object>
+</annotation>

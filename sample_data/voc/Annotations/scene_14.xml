@@ -1,0 +1,25 @@
+<annotation>
+  <filename>scene_14.jpg</filename>
+  <size><width>480</width><height>320</height><depth>3</depth></size>
+  <object>
+    <name>cat</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>38</xmin><ymin>134</ymin><xmax>122</xmax><ymax>266</ymax></bndbox>
+  </object>
+  <object>
+    <name>pottedplant</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>206</xmin><ymin>141</ymin><xmax>274</xmax><ymax>262</ymax></bndbox>
+  </object>
+  <object>
+    <name>person</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>376</xmin><ymin>180</ymin><xmax>424</xmax><ymax>298</ymax></bndbox>
+  </object>
+</annotation>

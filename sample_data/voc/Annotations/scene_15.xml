@@ -1,0 +1,32 @@
+<annotation>
+  <filename>scene_15.jpg</filename>
+  <size><width>500</width><height>375</height><depth>3</depth></size>
+  <object>
+    <name>bus</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>22</xmin><ymin>291</ymin><xmax>145</xmax><ymax>352</ymax></bndbox>
+  </object>
+  <object>
+    <name>car</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>180</xmin><ymin>263</ymin><xmax>319</xmax><ymax>330</ymax></bndbox>
+  </object>
+  <object>
+    <name>train</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>350</xmin><ymin>273</ymin><xmax>483</xmax><ymax>355</ymax></bndbox>
+  </object>
+  <object>
+    <name>aeroplane</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>73</xmin><ymin>79</ymin><xmax>141</xmax><ymax>112</ymax></bndbox>
+  </object>
+</annotation>

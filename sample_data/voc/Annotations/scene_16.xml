@@ -1,0 +1,25 @@
+<annotation>
+  <filename>scene_16.jpg</filename>
+  <size><width>500</width><height>375</height><depth>3</depth></size>
+  <object>
+    <name>sheep</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>44</xmin><ymin>203</ymin><xmax>206</xmax><ymax>318</ymax></bndbox>
+  </object>
+  <object>
+    <name>cow</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>303</xmin><ymin>234</ymin><xmax>447</xmax><ymax>345</ymax></bndbox>
+  </object>
+  <object>
+    <name>bird</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>74</xmin><ymin>62</ymin><xmax>165</xmax><ymax>112</ymax></bndbox>
+  </object>
+</annotation>

@@ -1,0 +1,25 @@
+<annotation>
+  <filename>scene_17.jpg</filename>
+  <size><width>500</width><height>375</height><depth>3</depth></size>
+  <object>
+    <name>bottle</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>66</xmin><ymin>236</ymin><xmax>101</xmax><ymax>351</ymax></bndbox>
+  </object>
+  <object>
+    <name>cat</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>218</xmin><ymin>258</ymin><xmax>282</xmax><ymax>358</ymax></bndbox>
+  </object>
+  <object>
+    <name>pottedplant</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>380</xmin><ymin>206</ymin><xmax>453</xmax><ymax>336</ymax></bndbox>
+  </object>
+</annotation>

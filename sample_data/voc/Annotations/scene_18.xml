@@ -1,0 +1,32 @@
+<annotation>
+  <filename>scene_18.jpg</filename>
+  <size><width>480</width><height>320</height><depth>3</depth></size>
+  <object>
+    <name>boat</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>53</xmin><ymin>177</ymin><xmax>187</xmax><ymax>304</ymax></bndbox>
+  </object>
+  <object>
+    <name>boat</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>303</xmin><ymin>173</ymin><xmax>417</xmax><ymax>280</ymax></bndbox>
+  </object>
+  <object>
+    <name>bird</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>46</xmin><ymin>52</ymin><xmax>125</xmax><ymax>96</ymax></bndbox>
+  </object>
+  <object>
+    <name>aeroplane</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>364</xmin><ymin>63</ymin><xmax>431</xmax><ymax>96</ymax></bndbox>
+  </object>
+</annotation>

@@ -1,0 +1,25 @@
+<annotation>
+  <filename>scene_19.jpg</filename>
+  <size><width>500</width><height>375</height><depth>3</depth></size>
+  <object>
+    <name>dog</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>13</xmin><ymin>241</ymin><xmax>154</xmax><ymax>336</ymax></bndbox>
+  </object>
+  <object>
+    <name>bottle</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>233</xmin><ymin>246</ymin><xmax>267</xmax><ymax>356</ymax></bndbox>
+  </object>
+  <object>
+    <name>chair</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>376</xmin><ymin>195</ymin><xmax>458</xmax><ymax>339</ymax></bndbox>
+  </object>
+</annotation>

@@ -1,0 +1,32 @@
+<annotation>
+  <filename>scene_20.jpg</filename>
+  <size><width>500</width><height>375</height><depth>3</depth></size>
+  <object>
+    <name>person</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>59</xmin><ymin>239</ymin><xmax>107</xmax><ymax>354</ymax></bndbox>
+  </object>
+  <object>
+    <name>motorbike</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>180</xmin><ymin>270</ymin><xmax>320</xmax><ymax>357</ymax></bndbox>
+  </object>
+  <object>
+    <name>bicycle</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>351</xmin><ymin>263</ymin><xmax>482</xmax><ymax>340</ymax></bndbox>
+  </object>
+  <object>
+    <name>aeroplane</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>85</xmin><ymin>67</ymin><xmax>180</xmax><ymax>112</ymax></bndbox>
+  </object>
+</annotation>

@@ -1,0 +1,25 @@
+<annotation>
+  <filename>scene_21.jpg</filename>
+  <size><width>400</width><height>400</height><depth>3</depth></size>
+  <object>
+    <name>person</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>71</xmin><ymin>212</ymin><xmax>129</xmax><ymax>352</ymax></bndbox>
+  </object>
+  <object>
+    <name>dog</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>231</xmin><ymin>281</ymin><xmax>369</xmax><ymax>375</ymax></bndbox>
+  </object>
+  <object>
+    <name>bird</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>57</xmin><ymin>89</ymin><xmax>114</xmax><ymax>120</ymax></bndbox>
+  </object>
+</annotation>

@@ -1,0 +1,18 @@
+<annotation>
+  <filename>scene_22.jpg</filename>
+  <size><width>500</width><height>375</height><depth>3</depth></size>
+  <object>
+    <name>tvmonitor</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>59</xmin><ymin>244</ymin><xmax>191</xmax><ymax>351</ymax></bndbox>
+  </object>
+  <object>
+    <name>diningtable</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>305</xmin><ymin>217</ymin><xmax>445</xmax><ymax>311</ymax></bndbox>
+  </object>
+</annotation>

@@ -1,0 +1,25 @@
+<annotation>
+  <filename>scene_24.jpg</filename>
+  <size><width>480</width><height>320</height><depth>3</depth></size>
+  <object>
+    <name>cat</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>48</xmin><ymin>178</ymin><xmax>112</xmax><ymax>278</ymax></bndbox>
+  </object>
+  <object>
+    <name>pottedplant</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>208</xmin><ymin>162</ymin><xmax>272</xmax><ymax>275</ymax></bndbox>
+  </object>
+  <object>
+    <name>person</name>
+    <pose>Unspecified</pose>
+    <truncated>0</truncated>
+    <difficult>0</difficult>
+    <bndbox><xmin>375</xmin><ymin>184</ymin><xmax>425</xmax><ymax>305</ymax></bndbox>
+  </object>
+</annotation>

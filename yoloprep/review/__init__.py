@@ -1,0 +1,1 @@
+"""Looking at a dataset: check, stats, preview and report."""

@@ -1,0 +1,176 @@
+"""Pictures of a dataset's labels, and of what a recipe would make."""
+
+import fnmatch
+import os
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from yoloprep import api, prepare
+from yoloprep.arrays import Array, where
+from yoloprep.dataset import SPLITS, Dataset
+from yoloprep.errors import UsageError
+from yoloprep.findings import Ledger
+from yoloprep.folder import DryFolder, Folder
+from yoloprep.formats import tensors
+from yoloprep.formats.source import Reading
+from yoloprep.formats.writer import Writer, stem
+from yoloprep.images import is_image
+from yoloprep.options import Grid, Options, Sampling, StrPath
+from yoloprep.prepare import classes, shapes
+from yoloprep.recipe import Recipe
+from yoloprep.review import draw, files
+from yoloprep.review.files import Written
+from yoloprep.scenes import copies, pipeline
+from yoloprep.scenes.plan import Step
+from yoloprep.seeds import seed_of
+from yoloprep.work import Sink
+
+_ON_SHEET, _ALONE = 480, 1280  # the longer side of a picture
+_MOST_ON_SHEET = 400
+_RECIPE_SAMPLES = 8
+
+
+def preview(
+    sources: api.Sources,
+    out: StrPath,
+    sampling: Sampling | None = None,
+    options: Options = api.DEFAULTS,
+) -> Written:
+    """A contact sheet if `out` names an image file, and otherwise a folder of single images."""
+    out, sampling = os.path.abspath(out), sampling or Sampling()
+    kind = _sheet_kind(out) if is_image(out) and not os.path.isdir(out) else None
+    with api.reading_for(options, out=out) as reading:
+        dataset = prepare.load_usable(api.as_paths(sources), reading)
+        rows = shuffled(dataset, _matching(dataset, sampling), options.seed)[: sampling.count]
+        if kind and len(rows) > _MOST_ON_SHEET:
+            raise UsageError(f"a sheet holds {_MOST_ON_SHEET} images; name a folder as OUT")
+        sample = dataset.take(np.sort(rows))
+        names = [
+            f"{SPLITS[s]}/{n}" for s, n in zip(sample.images.split, sample.images.name, strict=True)
+        ]
+        if kind:
+            _save_sheet(out, pictures(sample, _ON_SHEET, reading), names)
+            return Written(out, names, reading.ledger.findings)
+        api.require_apart({os.path.dirname(path) for path in dataset.images.path}, out)
+        paths = [os.path.join(out, f"{stem(name).replace('/', '_')}.jpg") for name in names]
+        files.require_ours(paths)
+        for first in range(0, len(paths), 64):
+            part = sample.take(np.arange(first, min(first + 64, len(paths))))
+            for path, picture in zip(paths[first:], pictures(part, _ALONE, reading), strict=False):
+                files.save(path, draw.encoded(picture))
+        return Written(out, names, reading.ledger.findings)
+
+
+def _sheet_kind(out: str) -> str:
+    if not (kind := draw.SUFFIXES.get(os.path.splitext(out)[1].lower())):
+        raise UsageError(f"a sheet is a .jpg or .png file, not {os.path.basename(out)}")
+    files.require_ours([out])
+    return kind
+
+
+def _save_sheet(out: str, drawn: Sequence[Image.Image], captions: Sequence[str]) -> None:
+    files.save(out, draw.encoded(draw.sheet(drawn, captions), _sheet_kind(out)))
+
+
+def _matching(dataset: Dataset, sampling: Sampling) -> list[int]:
+    images, mask = dataset.images, np.ones(len(dataset.images), bool)
+    if names := classes.listed(sampling.with_class, "--class", dataset.classes):
+        wanted = np.isin(dataset.objects.label, [dataset.classes.index(name) for name in names])
+        mask &= np.bincount(dataset.objects.image[wanted], minlength=len(images)) > 0
+    if sampling.in_split:
+        mask &= images.split == SPLITS.index(sampling.in_split)
+    if text := (sampling.name or "").casefold():
+        folded = map(str.casefold, images.name)
+        mask &= [text in name or fnmatch.fnmatchcase(name, text) for name in folded]
+    if not mask.any():
+        raise UsageError("no image passes the filters")
+    return where(mask)
+
+
+def shuffled(dataset: Dataset, rows: Iterable[int], seed: int) -> Array:
+    names, splits = dataset.images.name, dataset.images.split.tolist()
+    return np.array(sorted(rows, key=lambda row: seed_of(seed, splits[row], names[row])), np.int64)
+
+
+def pictures(sample: Dataset, side: int, reading: Reading) -> list[Image.Image]:
+    """Each image with its labels."""
+    sample = shapes.traced(sample, np.ones(len(sample.objects), bool), Ledger(), check_size=True)
+    parts = [sample.take(np.array([row])) for row in range(len(sample.images))]
+    batches = reading.workers.batches("Drawing", partial(_pictures, side), parts, 8)
+    return [picture for batch in batches for picture in batch]
+
+
+def _pictures(side: int, parts: Sequence[Dataset]) -> list[Image.Image]:
+    drawn = []
+    for part in parts:
+        picture, cells = None, None
+        if (origin := part.images.origin[0]).endswith(tensors.TARGETS):
+            picture, cells = _network_input(origin, int(part.images.id[0]), side)
+        drawn.append(draw.labelled(picture or draw.photo(part, 0, side), part, 0, cells))
+    return drawn
+
+
+def _network_input(targets: str, row: int, side: int) -> tuple[Image.Image | None, Grid]:
+    """What the trainer gets, if the folder holds it."""
+    folder = os.path.dirname(targets)
+    cells, _ = tensors.read_grid(os.path.join(os.path.dirname(folder), tensors.DESCRIPTION))
+    if not cells.imgsz:
+        return None, cells
+    return Image.fromarray(tensors.read_pixels(folder, row, cells)).resize((side, side)), cells
+
+
+class _Catcher(Writer):
+    """Keeps new images for the sheet, in place of storing them."""
+
+    HOLDS_IMAGES = False
+
+    def __init__(self, dataset: Dataset, options: Options) -> None:
+        super().__init__(dataset, options)
+        self.caught: list[Image.Image] = []
+
+    def store_pixels(self, folder: Folder, pixels: Array, split: int, stem: str, *_: Any) -> str:
+        picture = draw.as_picture(pixels)
+        zoom = _ON_SHEET / max(picture.size)
+        size = max(1, round(picture.width * zoom)), max(1, round(picture.height * zoom))
+        self.caught.append(picture.resize(size, Image.Resampling.BILINEAR, reducing_gap=2))
+        return stem
+
+
+def preview_recipe(
+    sources: api.Sources,
+    out: StrPath,
+    recipe: Recipe,
+    options: Options = api.DEFAULTS,
+    *,
+    to: str = "yolo",
+    steps: Iterable[Step | pipeline.Custom | str] | None = None,
+) -> Written:
+    """A sheet of some of the very copies that `augment` would write."""
+    out, kind = os.path.abspath(out), api.writer_for(to)
+    _sheet_kind(out)
+    ordered = pipeline.as_steps(pipeline.pipeline(recipe) if steps is None else steps)
+    with api.reading_for(options, redraws=True) as reading:
+        dataset = api.with_pixels(
+            prepare.load_usable(api.as_paths(sources), reading, kind), reading
+        )
+        block = max(
+            copies.stage(dataset, recipe, ordered, options.seed, reading.ledger),
+            key=lambda b: b.outputs,
+        )
+        make, catcher = block.maker.start(dataset.take(block.rows)), _Catcher(dataset, options)
+        sink = Sink(catcher, DryFolder(""), ledger=reading.ledger)
+        chosen = range(0, block.outputs, max(1, block.outputs // _RECIPE_SAMPLES))[:_RECIPE_SAMPLES]
+        made = catcher.select(make(chosen, sink), sink.ledger)
+        if not catcher.caught:
+            raise UsageError("no step changes these images")
+        if made.task in ("detect", "pose"):  # outlines only served to refit the boxes
+            made = made.with_objects(
+                outline=made.objects.outline.only(np.zeros(len(made.objects), bool))
+            )
+        drawn = [draw.labelled(picture, made, row) for row, picture in enumerate(catcher.caught)]
+        _save_sheet(out, drawn, made.images.name.tolist())
+        return Written(out, made.images.name.tolist(), reading.ledger.findings)
