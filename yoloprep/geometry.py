@@ -71,7 +71,14 @@ def chain(first: Matrix, *later: Matrix) -> Matrix:
 
 
 def inverse(matrix: Matrix) -> Matrix:
-    return tuple(np.linalg.inv(np.reshape(matrix, (3, 3))).ravel().tolist())
+    a, b, c, d, e, f, g, h, i = matrix
+    first, second, third = e * i - f * h, f * g - d * i, d * h - e * g
+    k = 1 / (a * first + b * second + c * third)
+    return (
+        k * first, k * (c * h - b * i), k * (b * f - c * e),
+        k * second, k * (a * i - c * g), k * (c * d - a * f),
+        k * third, k * (b * g - a * h), k * (a * e - b * d),
+    )  # fmt: skip
 
 
 def keeps_axes(matrix: Matrix) -> bool:

@@ -4,9 +4,10 @@ import base64
 import io
 import os
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import BinaryIO, NamedTuple
+from contextlib import suppress
+from typing import IO, NamedTuple
+
+import simplejpeg
 
 from yoloprep.errors import BadFileError
 from yoloprep.text import decode_json, read_bytes
@@ -35,6 +36,7 @@ LONGEST_SIDE = 1 << 20
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "JPEG2000", "AVIF")
 _ENDINGS = {"JPEG": b"\xff\xd9", "MPO": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}
 _ORIENTATION_TAG = 0x0112
+_HEAD = 4096
 
 
 class Header(NamedTuple):
@@ -68,59 +70,53 @@ def image_bytes(path: str) -> bytes:
         raise BadFileError("bad-image", "holds damaged image data") from None
 
 
-@contextmanager
-def _lenient_pillow() -> Iterator[None]:
-    """Pillow's guards are about decoding, and it only reads headers here."""
-    from PIL import Image
-
-    limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        Image.MAX_IMAGE_PIXELS = limit
-
-
-def read_headers(paths: Sequence[str]) -> list[Header | BadFileError]:
-    with _lenient_pillow():
-        return [_header_or_fault(path) for path in paths]
-
-
-def _header_or_fault(path: str) -> Header | BadFileError:
-    try:
-        with open(path, "rb", buffering=4096) as file:
-            content = io.BytesIO(image_bytes(path)) if is_embedded(path) else file
-            header = _header(content, os.fstat(file.fileno()))
-    except BadFileError as error:
-        return error
-    except Exception as error:  # Pillow's parsers raise many kinds on damaged files
-        cause = getattr(error, "strerror", None) or "it is damaged, or of an unsupported kind"
-        return BadFileError("bad-image", f"cannot be opened as an image: {cause}")
-    if too_large(header.width, header.height):
-        limit = f"the limit is {MOST_PIXELS:,} pixels and {LONGEST_SIDE:,} a side"
-        return BadFileError("over-limit", f"is {header.width}×{header.height}; {limit}")
-    return header
-
-
 def too_large(width: float, height: float) -> bool:
     return width * height > MOST_PIXELS or max(width, height) > LONGEST_SIDE
 
 
-def _header(file: BinaryIO, status: os.stat_result) -> Header:
+def read_header(path: str) -> Header:
+    try:
+        with open(path, "rb", buffering=_HEAD) as raw:
+            status = os.fstat(raw.fileno())
+            file: IO[bytes] = io.BytesIO(image_bytes(path)) if is_embedded(path) else raw
+            kind, width, height, orientation = _plain_jpeg(file.read(_HEAD)) or _any_image(file)
+            ending = _ENDINGS.get(kind, b"")
+            file.seek(-len(ending), os.SEEK_END)
+            ends_properly = file.read(len(ending)) == ending
+    except BadFileError:
+        raise
+    except Exception as error:  # Pillow's parsers raise many kinds on damaged files
+        cause = getattr(error, "strerror", None) or "it is damaged, or of an unsupported kind"
+        raise BadFileError("bad-image", f"cannot be opened as an image: {cause}") from None
+    if too_large(width, height):
+        limit = f"the limit is {MOST_PIXELS:,} pixels and {LONGEST_SIDE:,} a side"
+        raise BadFileError("over-limit", f"is {width}×{height}; {limit}")
+    length, changed = status.st_size, status.st_mtime_ns
+    return Header(width, height, orientation, length, changed, ends_properly, kind)
+
+
+def _plain_jpeg(head: bytes) -> tuple[str, int, int, int] | None:
+    """Most datasets' images have no EXIF, and libjpeg reads those in a fifth of Pillow's time."""
+    try:
+        height, width, _, _ = simplejpeg.decode_jpeg_header(head)
+    except (ValueError, KeyError):
+        return None
+    return None if b"Exif" in head else ("JPEG", width, height, 1)
+
+
+def _any_image(file: IO[bytes]) -> tuple[str, int, int, int]:
     from PIL import Image
 
-    image = Image.open(file, formats=_FORMATS)
-    orientation = 1
-    # Not getexif(), which decodes a PNG. A TIFF has none here: both libraries turn it themselves.
-    if "exif" in image.info:
-        exif = Image.Exif()
-        try:
-            exif.load(image.info["exif"])
-            orientation = {n: n for n in range(9)}.get(exif.get(_ORIENTATION_TAG, 1)) or 1
-        except Exception:  # damaged EXIF is common, and viewers ignore it too
+    # Pillow's guards are about decoding, and it only reads the header here.
+    limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            image, exif = Image.open(file, formats=_FORMATS), Image.Exif()
             orientation = 1
-    ending = _ENDINGS.get(image.format or "", b"")
-    file.seek(-len(ending), os.SEEK_END)
-    ends_properly = file.read(len(ending)) == ending
-    length, changed = status.st_size, status.st_mtime_ns
-    return Header(*image.size, orientation, length, changed, ends_properly, image.format or "")
+            # Not getexif(), which decodes a PNG. A TIFF is turned by Pillow and OpenCV themselves.
+            with suppress(Exception):  # damaged EXIF is common, and viewers ignore it too
+                exif.load(image.info["exif"])
+                orientation = range(1, 9).index(exif[_ORIENTATION_TAG]) + 1
+    finally:
+        Image.MAX_IMAGE_PIXELS = limit
+    return image.format or "", *image.size, orientation

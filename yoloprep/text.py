@@ -5,7 +5,11 @@ import functools
 import math
 import os
 import re
+from collections.abc import Iterable, Sequence
 from typing import Any
+
+import msgspec
+from lxml import etree
 
 from yoloprep.errors import BadFileError
 
@@ -102,6 +106,17 @@ def number(text: Any, what: str) -> float:
     raise BadFileError("over-limit", f"{what} is {value:g}; the limit is {LARGEST_NUMBER:,.0f}")
 
 
+def numbers(texts: Sequence[Any], whats: Iterable[str]) -> list[float]:
+    """The same for several, and quicker while all is well."""
+    try:
+        values = list(map(float, texts))
+        if math.hypot(*values) <= LARGEST_NUMBER:
+            return values
+    except (TypeError, ValueError, OverflowError):
+        pass
+    return list(map(number, texts, whats))
+
+
 def _with_comma(text: Any, what: str) -> float:
     written = "" if text is None else str(text).strip()
     if _THOUSANDS.fullmatch(written):
@@ -130,8 +145,6 @@ def clean_name(text: str) -> str:
 
 @functools.cache
 def _xml_parser() -> Any:
-    from lxml import etree
-
     return etree.XMLParser(
         encoding="utf-8",  # `decode` has dealt with the declaration
         resolve_entities=False,
@@ -144,8 +157,6 @@ def _xml_parser() -> Any:
 
 
 def read_xml(path: str, encoding: str | None) -> Element:
-    from lxml import etree
-
     text = read_text(path, encoding)
     if "<!ENTITY" in text:
         raise BadFileError("broken-file", "declares XML entities, which are never expanded")
@@ -185,8 +196,6 @@ def read_yaml(path: str, encoding: str | None) -> dict[str, Any]:
 
 def decode_json(data: Any, kind: Any) -> Any:
     """UTF-8 JSON as `kind`. Numbers may be written as strings."""
-    import msgspec
-
     try:
         return msgspec.json.decode(data, type=kind, strict=False)
     except msgspec.ValidationError as error:

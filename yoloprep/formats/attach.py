@@ -9,7 +9,7 @@ import numpy as np
 from yoloprep.arrays import column
 from yoloprep.dataset import SPLITS, TRAIN, VAL, Dataset, Images, Objects
 from yoloprep.errors import abridged
-from yoloprep.formats.pairing import Pairing, Wanted, split_name, unclaimed
+from yoloprep.formats.pairing import Pairing, split_name, unclaimed
 from yoloprep.formats.source import Source, folder_of, name_of, stem_of
 from yoloprep.formats.words import fold
 
@@ -20,7 +20,7 @@ def by_stated_name(source: Source, dataset: Dataset, hints: Iterable[str]) -> Da
     """For formats that list many images in one file."""
     images = dataset.images
     rows = zip(images.origin, images.name, hints, strict=True)
-    wanted = [Wanted(folder_of(origin), name, hint) for origin, name, hint in rows]
+    wanted = [(folder_of(origin), name, hint) for origin, name, hint in rows]
     return _attached(source, dataset, Pairing(source).find(wanted))
 
 
@@ -34,11 +34,11 @@ def by_own_stem(source: Source, dataset: Dataset) -> Dataset:
     for origin, stated in zip(images.origin, images.name, strict=True):
         stem = stem_of(origin)
         _, stated_stem, suffix = split_name(stated)
-        wanted.append(Wanted(folder_of(origin), stem + suffix if stated_stem == stem else stem))
+        wanted.append((folder_of(origin), stem + suffix if stated_stem == stem else stem, ""))
     found = pairing.find(wanted)
     unsure = [row for row, paths in enumerate(found) if len(paths) != 1 and images.name[row]]
     if unsure:
-        again = [Wanted(wanted[row].folder, images.name[row]) for row in unsure]
+        again = [(wanted[row][0], images.name[row], "") for row in unsure]
         taken = (paths[0] for paths in found if len(paths) == 1)
         for row, paths in zip(unsure, pairing.find(again, taken), strict=True):
             found[row] = paths or found[row]
@@ -46,7 +46,7 @@ def by_own_stem(source: Source, dataset: Dataset) -> Dataset:
     names = dataset.images.name.copy()
     for row, paths in enumerate(found):
         if len(paths) != 1:  # the labels may be written alone, under the name of their file
-            _, stem, suffix = split_name(wanted[row].name)
+            _, stem, suffix = split_name(wanted[row][1])
             names[row] = stem + (suffix or split_name(names[row])[2])
     dataset = dataset.with_images(name=names)
     if source.whole and not source.options.images_dir:

@@ -16,7 +16,7 @@ from yoloprep.arrays import Array, column, where
 from yoloprep.dataset import Dataset, Images, Objects, Skeleton
 from yoloprep.errors import BadFileError
 from yoloprep.formats import attach, labelme, words
-from yoloprep.formats.coco_objects import Id, Piece, decode_piece
+from yoloprep.formats.coco_objects import Id, Piece, as_ids, decode_piece
 from yoloprep.formats.collector import Draft
 from yoloprep.formats.source import Source, stem_of
 
@@ -157,39 +157,38 @@ def _address(buffer: Any) -> int:
 
 def _read_file(source: Source, path: str) -> tuple[Dataset, list[_Category]]:
     file, pieces = _open(path, source.options.encoding)
-    for category in file.categories:
-        category.id, category.name = _plain(category.id), text.clean_name(str(category.name))
-    categories = file.categories
-    classes = tuple(dict.fromkeys(str(category.name) for category in categories))
-    labels = {name: label for label, name in enumerate(classes)}
-    label_of = _lookup([c.id for c in categories], [labels[str(c.name)] for c in categories])
-    if "" in classes:
+    categories, declared = file.categories, as_ids([category.id for category in file.categories])
+    for category, id in zip(categories, declared.tolist(), strict=True):
+        category.id, category.name = id, text.clean_name(str(category.name))
+    labels: dict[str, int] = {}
+    label_of = np.array([labels.setdefault(str(c.name), len(labels)) for c in categories], int)
+    if "" in labels:
         raise BadFileError("broken-file", "has a category without a name")
-    images = _images(path, file.images)
-    row_of = _lookup(images.id.tolist(), list(range(len(images))))
+    classes, images = tuple(labels), _images(path, file.images)
+    listed, rows = as_ids(images.id.tolist()), np.arange(len(images))
 
     decode = partial(decode_piece, source.reading.shapes)
     parts = source.reading.workers.batches("Reading labels", decode, pieces, 1)
     objects = Objects.concat([part.objects for part in parts] or [Objects.of(0)])
-    image_ids = [id for part in parts for id in part.image_ids]
-    category_ids = [id for part in parts for id in part.category_ids]
-    image, label = _rows(image_ids, row_of), _rows(category_ids, label_of)
-
+    image_ids = np.concatenate([as_ids([]), *(part.image_ids for part in parts)])
+    category_ids = np.concatenate([as_ids([]), *(part.category_ids for part in parts)])
     faults = [fault for part in parts for fault in part.faults]
+    del parts  # as large as the objects
+    image, label = _lookup(image_ids, listed, rows), _lookup(category_ids, declared, label_of)
+
     ledger, usable = source.ledger, images.usable.copy()
     ledger.read += len(objects) + len(faults)
-    ledger.drop("bad-file", len(faults) + ((label < 0) & (image >= 0)).sum())
-    ledger.drop("missing-image", (image < 0).sum())
     for row in where((label < 0) & (image >= 0)):
-        message = f"an annotation has the undeclared category_id {category_ids[row]!r}"
-        faults.append((image_ids[row], "unknown-class", message))
-    for id, code, message in faults:
-        if id in row_of:
-            usable[row_of[id]] = False
-            message += f" (image {images.name[row_of[id]]})"
-        ledger.report(code, path, message)
-    for id in dict.fromkeys(image_ids[row] for row in where(image < 0)):
-        ledger.report("missing-image", path, f"has annotations for the unlisted image_id {id!r}")
+        message = f"an annotation has the undeclared category_id {category_ids[row]}"
+        faults.append((image_ids[row].item(), "unknown-class", message))
+    ledger.drop("bad-file", len(faults))
+    spoilt = _lookup(as_ids([id for id, _, _ in faults]), listed, rows)
+    usable[spoilt[spoilt >= 0]] = False
+    for (_, code, message), row in zip(faults, spoilt.tolist(), strict=True):
+        ledger.report(code, path, message + (f" (image {images.name[row]})" if row >= 0 else ""))
+    ledger.drop("missing-image", (image < 0).sum())
+    for id in dict.fromkeys(image_ids[image < 0].tolist()):
+        ledger.report("missing-image", path, f"has annotations for the unlisted image_id {id}")
 
     order = np.argsort(image, kind="stable")
     objects = replace(objects, image=image, label=label.astype(np.int32))
@@ -217,24 +216,19 @@ def _images(path: str, entries: list[_Image]) -> Images:
     )
 
 
-def _plain(id: Id) -> Id:
-    return int(id) if isinstance(id, str) and re.fullmatch(r" *-?[0-9]{1,18} *", id) else id
-
-
-def _lookup(ids: list[Id], values: list[int]) -> dict[Id, int]:
-    table = dict(zip(ids, values, strict=True))
-    for id, value in zip(ids, values, strict=True):
-        if table[id] != value:
-            raise BadFileError("broken-file", f"gives the id {id!r} to two images or categories")
-    return {_plain(id): value for id, value in table.items() if isinstance(id, str)} | table
-
-
-def _rows(ids: list[Id], lookup: dict[Id, int]) -> Array:
-    """-1 for an unknown id. 7 and "7" are one id."""
-    rows = np.array([lookup.get(id, -1) for id in ids], np.int64)
-    for unknown in where(rows < 0):
-        rows[unknown] = lookup.get(_plain(ids[unknown]), -1)
-    return rows
+def _lookup(ids: Array, known: Array, values: Array) -> Array:
+    """The value of each id, or -1."""
+    if not len(known):
+        return np.full(len(ids), -1)
+    if ids.dtype.kind != known.dtype.kind:
+        ids, known = ids.astype(str), known.astype(str)
+    order = np.argsort(known)
+    known, values = known[order], values[order]
+    if clashes := where((known[1:] == known[:-1]) & (values[1:] != values[:-1])):
+        message = f"gives the id {known[clashes[0]]} to two images, or to two categories"
+        raise BadFileError("broken-file", message)
+    found = np.searchsorted(known, ids).clip(0, len(known) - 1)
+    return np.where(known[found] == ids, values[found], -1)
 
 
 def _skeletons(

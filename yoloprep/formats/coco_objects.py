@@ -8,13 +8,14 @@ import msgspec
 import numpy as np
 
 from yoloprep import boxes, masks, text
-from yoloprep.arrays import column
+from yoloprep.arrays import Array, column
 from yoloprep.dataset import Objects
 from yoloprep.errors import BadFileError
 from yoloprep.formats.collector import keypoints_of, outlines_of
 from yoloprep.images import too_large
 
 Id = int | str
+_LONGEST_ID = 300
 
 
 class Piece(NamedTuple):
@@ -28,9 +29,9 @@ class Piece(NamedTuple):
 
 class Decoded(NamedTuple):
     objects: Objects
-    image_ids: list[Id]
-    category_ids: list[Id]
-    faults: list[tuple[Any, str, str]]  # image id, code, message
+    image_ids: Array
+    category_ids: Array
+    faults: list[tuple[Id, str, str]]  # image id, code, message
 
 
 class _Rle(msgspec.Struct):
@@ -93,7 +94,15 @@ def decode_piece(shapes: bool, pieces: Sequence[Piece]) -> Decoded:
         columns["mask"] = column([_as_dict(s) if type(s) is _Rle else None for s in drawn])
         columns["keypoints"] = keypoints_of([each.keypoints or () for each in found])
     image_ids, category_ids = [e.image_id for e in found], [e.category_id for e in found]
-    return Decoded(Objects.of(count, **columns), image_ids, category_ids, faults)
+    return Decoded(Objects.of(count, **columns), as_ids(image_ids), as_ids(category_ids), faults)
+
+
+def as_ids(ids: list[Id]) -> Array:
+    """Numbers if they all can be, so that 7 and "7" are one id; otherwise text."""
+    try:
+        return np.array(ids, np.int64)
+    except (ValueError, OverflowError):
+        return np.array([str(id)[:_LONGEST_ID] for id in ids])
 
 
 def _as_dict(rle: _Rle) -> masks.Rle:
@@ -123,7 +132,7 @@ def _mended(raw: Any, faults: list[tuple[Any, str, str]]) -> _Shape | None:
         image_id = fields.get("image_id")
         message = f"annotation {fields.get('id')!r:.40}: {error}"
         code = getattr(error, "code", "bad-row")
-        faults.append((image_id if isinstance(image_id, Id) else None, code, message))
+        faults.append((image_id if isinstance(image_id, Id) else "", code, message))
         return None
 
 

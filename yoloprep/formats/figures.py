@@ -1,6 +1,7 @@
 """The figures that labelling tools draw, as rings."""
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from yoloprep.errors import BadFileError
 def polygon(values: Sequence[Any]) -> list[float]:
     if len(values) % 2 or not values:
         raise BadFileError("bad-row", f"a shape has {len(values)} numbers, not pairs of x and y")
-    return [text.number(value, "a coordinate") for value in values]
+    return text.numbers(values, repeat("a coordinate"))
 
 
 def rectangle(box: Sequence[float], clockwise: float = 0) -> list[float]:

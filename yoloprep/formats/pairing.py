@@ -4,26 +4,21 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from functools import cache
+from typing import Any
 
 from yoloprep.formats.source import Source, by_folder, folder_of
 from yoloprep.formats.words import essence, fold
-from yoloprep.images import SUFFIXES, is_image
+from yoloprep.images import SUFFIXES
 
 _FEW = 8
-Rank = tuple[int, ...]
+Rank = tuple[Any, ...]  # greater is better
+_EXACT, _TAKEN = (1,), (2,)  # as its first part
 
 
-class Wanted(NamedTuple):
-    folder: str  # of the label file
-    name: str  # as the label has it: any separator, with or without a suffix
-    hint: str = ""  # a folder it may lie in, such as its split's
-
-
-class _Candidate(NamedTuple):
-    path: str
-    folder: str
-    name: str
+# Plain tuples, since there is one for every file.
+Wanted = tuple[str, str, str]  # a label's folder, its name for the image, and a folder it may be in
+_Candidate = tuple[str, str, str]  # an image's path, folder and name
 
 
 def split_name(name: str) -> tuple[str, str, str]:
@@ -46,10 +41,10 @@ class Pairing:
             self._trails[folder] = _trail(source.within(folder))
             for path in paths:
                 name = path[len(folder) + 1 :]
-                self._by_stem[fold(name[: name.rfind(".")])].append(_Candidate(path, folder, name))
+                self._by_stem[fold(name[: name.rfind(".")])].append((path, folder, name))
         self._image_folders = {name for trail in self._trails.values() for name in trail}
         self._by_last_folder: dict[str, dict[tuple[str, ...], list[_Candidate]]] = {}
-        self._ranks: dict[tuple[str, str, str, str], Rank | None] = {}
+        self._likeness = cache(self._compare)
 
     def find(self, wanted: Sequence[Wanted], taken: Iterable[str] = ()) -> list[list[str]]:
         """For each label its image; none if it is missing, and several if that is ambiguous.
@@ -57,51 +52,54 @@ class Pairing:
         An image goes only to its best claimants, so a label whose own image is gone cannot take
         its namesake's.
         """
-        found = [self._best(each) for each in wanted]
-        best: dict[str, Rank] = dict.fromkeys(taken, (2,))
+        found = [self._best(*each) for each in wanted]
+        best: dict[str, Rank] = dict.fromkeys(taken, (_TAKEN,))
+        claims = [path for _, paths in found for path in paths]
+        if len({*claims, *best}) == len(claims) + len(best):
+            return [paths for _, paths in found]
         for rank, paths in found:
             for path in paths:
-                if rank > best.get(path, ()):
-                    best[path] = rank
+                best[path] = max(rank, best.get(path, ()))
         return [[path for path in paths if best[path] == rank] for rank, paths in found]
 
-    def _best(self, wanted: Wanted) -> tuple[Rank, list[str]]:
-        folders, stem, suffix = split_name(wanted.name)
-        candidates = self._by_stem.get(fold(stem), [])
+    def _best(self, home: str, name: str, hint: str) -> tuple[Rank, list[str]]:
+        folders, stem, suffix = split_name(name)
+        candidates = self._by_stem.get(fold(stem), ())
         if len(candidates) > _FEW:
-            candidates = self._likely(wanted, folders, fold(stem)) or candidates
+            last = _trail(folders) or _trail(hint) or _trail(os.path.basename(home))
+            candidates = self._in_folder(last[-1:], fold(stem)) or candidates
         top: Rank = ()
         paths: list[str] = []
-        for path, folder, name in candidates:
-            key = (wanted.folder, folders, wanted.hint, folder)
-            if key not in self._ranks:
-                self._ranks[key] = self._likeness(*key)
-            if (likeness := self._ranks[key]) is None:
+        for path, folder, found in candidates:
+            if not (likeness := self._likeness(home, folders, hint, folder)):
                 continue
-            same = name == stem + suffix
-            same_suffix = same or name[len(stem) :].lower() == suffix.lower()
-            rank = (*likeness[:3], same_suffix, *likeness[3:], same or name.startswith(stem))
+            same_case = found.startswith(stem)
+            rank = (
+                likeness[0],
+                found[len(stem) :].lower() == suffix.lower(),
+                likeness[1],
+                same_case,
+            )
             if rank > top:
                 top, paths = rank, [path]
             elif rank == top:
                 paths.append(path)
-        if folders and not self._source.options.images_dir and top[:1] != (1,):
+        if folders and not self._source.options.images_dir and top < (_EXACT,):
             # The one way to reach an image outside the source: the label spells out where it is.
-            spelt = os.path.join(wanted.folder, folders, stem + suffix)
-            if is_image(spelt) and (".." in folders or os.path.isabs(folders)):
-                return ((1,), [os.path.normpath(spelt)]) if os.path.isfile(spelt) else (top, paths)
+            spelt = os.path.join(home, folders, stem + suffix)
+            if suffix and (".." in folders or os.path.isabs(folders)) and os.path.isfile(spelt):
+                return (_EXACT,), [os.path.normpath(spelt)]
         return top, paths
 
-    def _likely(self, wanted: Wanted, folders: str, stem: str) -> list[_Candidate]:
+    def _in_folder(self, last: tuple[str, ...], stem: str) -> list[_Candidate]:
         """Those in a folder of the right name, since a thousand clips may share each stem."""
         if stem not in self._by_last_folder:
-            self._by_last_folder[stem] = groups = defaultdict(list)
+            groups = self._by_last_folder[stem] = {}
             for candidate in self._by_stem[stem]:
-                groups[self._trails[candidate.folder][-1:]].append(candidate)
-        last = _trail(folders) or _trail(wanted.hint) or _trail(os.path.basename(wanted.folder))
-        return self._by_last_folder[stem].get(last[-1:], [])
+                groups.setdefault(self._trails[candidate[1]][-1:], []).append(candidate)
+        return self._by_last_folder[stem].get(last, [])
 
-    def _likeness(self, home: str, folders: str, hint: str, image_folder: str) -> Rank | None:
+    def _compare(self, home: str, folders: str, hint: str, image_folder: str) -> Rank | None:
         """How well a folder of images suits a label; None if it plainly is another's."""
         theirs, above = self._trails[image_folder], _trail(self._source.within(home))
         ours, hinted = above + _trail(folders), above + _trail(hint) + _trail(folders)
@@ -114,7 +112,7 @@ class Pairing:
         ending = max(ending, _shared(hinted[::-1], theirs[::-1]))
         strangers = len(set(theirs) - set(hinted)) + len(set(ours) - set(theirs))
         numbers = [re.findall(r"\d+", os.path.basename(path)) for path in (home, image_folder)]
-        return exact, ending, _shared(ours, theirs), -strangers, numbers[0] == numbers[1]
+        return (exact, ending, _shared(ours, theirs)), (-strangers, numbers[0] == numbers[1])
 
 
 def unclaimed(source: Source, claimed: Iterable[str]) -> list[str]:

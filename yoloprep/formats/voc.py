@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from html import escape
+from typing import Any
 
 import numpy as np
 
@@ -56,52 +57,51 @@ def _parse(path: str, found: Collector) -> None:
             name = (child.text or "").strip()
         elif tag == "objects":
             objects += child
-    width, height = ((size.get(side) or "").strip() or 0 for side in ("width", "height"))
+    width, height = (size.get("width") or "").strip() or 0, (size.get("height") or "").strip() or 0
     found.begin(name, number(width, "the width"), number(height, "the height"))
     for element in objects:
         _parse_object(element, found)
 
 
 def _parse_object(element: Element, found: Collector) -> None:
-    fields, shapes, degrees = {}, [], None
-    for child in element:
-        tag = plain_tag(child.tag)
-        if tag in ("bndbox", "polygon"):
-            shapes.append((tag, child))
-        elif tag == "attributes":  # where CVAT keeps a box's rotation
-            named = {each.get("name"): each.get("value") for each in map(_texts, child)}
-            degrees = named.get("rotation")
-        elif tag == "part" and found.options.voc_parts:
-            _parse_object(child, found)
-        else:
-            fields[tag] = child.text
-    line = element.sourceline
+    name = None
+    stated: list[Any] = []
+    rarer: dict[str, Any] = {}
     try:
-        rings = [_ring(shape) for tag, shape in shapes if tag == "polygon" and len(shape)] or None
-        stated = [_box(shape, found.options.voc_coords) for tag, shape in shapes if tag == "bndbox"]
-        if not stated and not rings:
+        degrees = 0.0
+        for child in element:
+            tag = plain_tag(child.tag)
+            if tag == "name":
+                name = child.text
+            elif tag == "bndbox":
+                stated.append(_box(child, found.options.voc_coords))
+            elif tag in ("difficult", "truncated"):
+                if (flag := child.text) != "0" and truth(flag):
+                    rarer[tag] = True
+            elif tag == "polygon" and len(child):
+                rarer.setdefault("outline", []).append(_ring(child))
+            elif tag == "attributes":  # where CVAT keeps a box's rotation
+                named = {each.get("name"): each.get("value") for each in map(_texts, child)}
+                degrees = number(named.get("rotation") or 0, "the rotation")
+            elif tag == "part" and found.options.voc_parts:
+                _parse_object(child, found)
+        if len(stated) > 1:
+            rarer.pop("outline", None)
+        elif not stated and "outline" not in rarer:
             raise BadFileError("bad-row", "an object has no <bndbox>")
         for box in stated or [NO_BOX]:
-            if degrees and (angle := number(degrees, "the rotation")):
-                box, rings = NO_BOX, [figures.rectangle(box, angle)]
-            found.add(
-                fields.get("name"),
-                box,
-                line,
-                outline=rings if len(stated) < 2 else None,
-                difficult=truth(fields.get("difficult")),
-                truncated=truth(fields.get("truncated")),
-            )
+            if degrees and stated:
+                box, rarer["outline"] = NO_BOX, [figures.rectangle(box, degrees)]
+            found.add(name, box, element.sourceline, **rarer)
     except BadFileError as error:
-        found.reject(error, line)
+        found.reject(error, element.sourceline)
 
 
-def _box(element: Element, convention: str) -> tuple[float, ...]:
-    given = _texts(element)
-    box = tuple([number(given.get(corner), corner) for corner in _CORNERS])
+def _box(element: Element, convention: str) -> list[float]:
+    box = text.numbers(list(map(_texts(element).get, _CORNERS)), _CORNERS)
     if convention == "raw":
         return box
-    return tuple(edge - shift for edge, shift in zip(box, _SHIFTS[convention], strict=True))
+    return [edge - shift for edge, shift in zip(box, _SHIFTS[convention], strict=True)]
 
 
 def _ring(element: Element) -> list[float]:

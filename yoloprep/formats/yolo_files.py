@@ -8,7 +8,7 @@ from yoloprep import text
 from yoloprep.dataset import SPLITS
 from yoloprep.errors import BadFileError
 from yoloprep.formats import attach, class_lists, words
-from yoloprep.formats.pairing import Pairing, Wanted, unclaimed
+from yoloprep.formats.pairing import Pairing, unclaimed
 from yoloprep.formats.source import Source, by_folder, folder_of, name_of, stem_of
 from yoloprep.formats.yolo_description import Description
 from yoloprep.formats.yolo_rows import looks_like_labels
@@ -82,7 +82,7 @@ def _entries(source: Source, place: str) -> list[tuple[int, str]]:
 
 def _located(source: Source, pairing: Pairing, place: str, rows: list[tuple[int, str]]) -> _Listing:
     listing = {}
-    found = pairing.find([Wanted(folder_of(place), row) for _, row in rows])
+    found = pairing.find([(folder_of(place), row, "") for _, row in rows])
     for (line, row), paths in zip(rows, found, strict=True):
         if len(paths) == 1:
             listing[paths[0]] = (place, line)
@@ -127,7 +127,7 @@ def pairs_of(
     ]
     taken = [image for images in labelled.values() for image in images]
     found = (
-        Pairing(source).find([Wanted(folder_of(p), stem_of(p)) for p in loose], taken)
+        Pairing(source).find([(folder_of(p), stem_of(p), "") for p in loose], taken)
         if loose
         else []
     )

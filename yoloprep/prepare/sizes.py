@@ -12,7 +12,7 @@ from yoloprep.errors import BadFileError, UsageError
 from yoloprep.findings import Finding, Ledger
 from yoloprep.formats.collector import Draft
 from yoloprep.formats.source import Source
-from yoloprep.images import MOST_PIXELS, read_headers, too_large
+from yoloprep.images import MOST_PIXELS, read_header, too_large
 from yoloprep.prepare.shapes import traced
 
 
@@ -79,10 +79,9 @@ def _without_files(dataset: Dataset, source: Source) -> Dataset:
 def _probe(paths: Sequence[str]) -> tuple[Array, list[Finding]]:
     """For each file: stored width and height, orientation, length, time, and a proper ending."""
     rows, findings = [], []
-    for path, header in zip(paths, read_headers(paths), strict=True):
+    for path in paths:
         try:
-            if isinstance(header, BadFileError):
-                raise header
+            header = read_header(path)
             if not header.ends_properly:  # truncated, or only followed by a camera's notes?
                 from yoloprep.pixels import inspect
 

@@ -15,12 +15,12 @@ from PIL import Image
 from yoloprep import api, prepare
 from yoloprep.arrays import Array, column
 from yoloprep.dataset import SPLITS, Dataset, Images, Objects
-from yoloprep.errors import UsageError
+from yoloprep.errors import BadFileError, UsageError
 from yoloprep.findings import REMEDY, SEVERITY, Finding, by_code
 from yoloprep.folder import RUN_RECORD
 from yoloprep.formats.source import Reading
 from yoloprep.geometry import stored_size
-from yoloprep.images import Header, is_image, read_headers
+from yoloprep.images import is_image, read_header
 from yoloprep.options import Options, StrPath, Training
 from yoloprep.provenance import read_provenance
 from yoloprep.review import charts, draw, files
@@ -128,8 +128,9 @@ def _gallery(sample: Dataset, reading: Reading) -> Iterator[dict[str, Any]]:
 
 def _thumbnail(path: str) -> str | None:
     """Of a file that is not in the dataset."""
-    [header] = read_headers([path]) if is_image(path) and os.path.isfile(path) else [None]
-    if not isinstance(header, Header):
+    try:
+        header = read_header(path)
+    except BadFileError:
         return None
     images = Images.of(
         1,
@@ -205,7 +206,12 @@ def _families(
                     else ""
                 )
                 here = originals.get(lender.name, "") if lender.name != entry["name"] else ""
-                lenders.append((lender.name, _thumbnail(here or at_source)))
+                lenders.append(
+                    (
+                        lender.name,
+                        _thumbnail(path) if os.path.isfile(path := here or at_source) else None,
+                    )
+                )
             steps = {step: _described(values) for step, values in made.steps.items()}
             yield entry | {"sources": lenders, "steps": steps}
             if not (left := left - 1):

@@ -1,6 +1,5 @@
 """The pixels of a scene. Each layer is resampled once, straight into its place in the output."""
 
-import functools
 import math
 from itertools import groupby
 
@@ -15,17 +14,15 @@ from yoloprep.geometry import Matrix, Point
 from yoloprep.pixels import Picture
 from yoloprep.scenes.scene import GREY, PADDING, Layer, Scene
 
-_ALIASING = 0.5  # below this scale, bilinear sampling skips pixels
-
 
 class Renderer:
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
-        self._picture = functools.cache(self._load)
+        self._decoded: dict[tuple[int, Point], Picture] = {}
 
     def forget(self) -> None:
         """Free the decoded sources."""
-        self._picture.cache_clear()
+        self._decoded.clear()
 
     def _load(self, source: int, detail: Point) -> Picture:
         images = self._dataset.images
@@ -35,31 +32,27 @@ class Renderer:
         except BadFileError as error:
             raise BadFileError(error.code, f"{path} {error}") from None
 
-    def _fitting(self, layer: Layer) -> Picture:
-        picture = self._picture(layer.source, layer.detail)
-        area = abs(layer.scale * geometry.area_scale(picture.to_upright, (0, 0)))
-        while 0 < area < _ALIASING**2 and min(picture.pixels.shape[:2]) > 1:
-            picture, area = pixels.shrunk(picture, 0.5, 0.5), area * 4
-        return picture
+    def _picture(self, layer: Layer) -> Picture:
+        key = layer.source, layer.detail
+        if key not in self._decoded:
+            self._decoded[key] = self._load(*key)
+        return self._decoded[key]
 
     def render(self, scene: Scene) -> Array:
         """With the most channels and the greatest depth that any of its sources has."""
-        layers = [
-            (each, self._fitting(each) if each.source != PADDING else None) for each in scene.layers
-        ]
-        sources = [picture.pixels for _, picture in layers if picture]
+        sources = [self._picture(each).pixels for each in scene.layers if each.source != PADDING]
         channels = max((source.shape[2] for source in sources), default=3)
         depth = np.result_type(np.uint8, *sources)
         canvas = blank(scene.size, channels, depth)
-        for opacity, sheet in groupby(layers, lambda pair: pair[0].opacity):
+        for opacity, layers in groupby(scene.layers, lambda layer: layer.opacity):
             target = canvas if opacity == 1 else blank(scene.size, channels, depth)
-            for layer, picture in sheet:
-                self._draw(target, layer, picture)
+            for layer in layers:
+                self._draw(target, layer)
             if opacity != 1:
                 cv2.addWeighted(canvas, 1 - opacity, target, opacity, 0, dst=canvas)
         return canvas
 
-    def _draw(self, canvas: Array, layer: Layer, picture: Picture | None) -> None:
+    def _draw(self, canvas: Array, layer: Layer) -> None:
         """Paint the pixels whose centres the layer covers, so that neighbours leave no seam."""
         region = layer.region
         left, top, right, bottom = (math.ceil(edge - 0.500001) for edge in geometry.bounds(region))
@@ -67,13 +60,12 @@ class Renderer:
         if not place.size:
             return
         patch = place if layer.is_upright else np.empty_like(place)
-        if picture is None:
+        if layer.source == PADDING:
             patch[:] = blank((1, 1), canvas.shape[2], canvas.dtype)
         else:
-            matrix = geometry.chain(picture.to_upright, layer.matrix, geometry.shift(-left, -top))
-            _resample(
-                pixels.converted(picture.pixels, canvas.shape[2], canvas.dtype), matrix, patch
-            )
+            source, to_upright = _needed(self._picture(layer), layer)
+            matrix = geometry.chain(to_upright, layer.matrix, geometry.shift(-left, -top))
+            _resample(pixels.converted(source, canvas.shape[2], canvas.dtype), matrix, patch)
         if patch is place:
             return
         rings = [np.array(region)]
@@ -84,6 +76,23 @@ class Renderer:
         if rings:
             mask = masks.fill(rings, left, top, left + place.shape[1], top + place.shape[0])
             cv2.copyTo(patch, mask, place)
+
+
+def _needed(picture: Picture, layer: Layer) -> Picture:
+    """The part of a source that the layer shows, halved until sampling it skips no pixels."""
+    scale = math.sqrt(abs(layer.scale * geometry.area_scale(picture.to_upright, (0, 0))))
+    halvings = max(0, math.ceil(-math.log2(scale) - 1 - 1e-9))
+    window = geometry.moved(layer.window, geometry.inverse(picture.to_upright))
+    margin = 2 << halvings
+    left, top, right, bottom = map(int, geometry.bounds(window))
+    left, top = max(0, left - margin), max(0, top - margin)
+    part = Picture(
+        picture.pixels[top : bottom + margin, left : right + margin],
+        geometry.chain(geometry.shift(left, top), picture.to_upright),
+    )
+    for _ in range(halvings):
+        part = pixels.shrunk(part, 0.5, 0.5)
+    return part
 
 
 def blank(size: geometry.Size, channels: int, depth: np.dtype) -> Array:
@@ -105,6 +114,8 @@ def _resample(source: Array, matrix: Matrix, target: Array) -> None:
         if part.shape == target.shape:
             cv2.flip(part, 1, target) if a < 0 else np.copyto(target, part)
             return
+    # A warp jumps about in its source. After a copy that is in the cache, and takes half the time.
+    source = source.copy()
     array, size = np.array(matrix, float).reshape(3, 3), (width, height)
     if g == h == 0:
         cv2.warpAffine(source, array[:2] / i, size, target, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
