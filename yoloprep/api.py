@@ -11,7 +11,7 @@ from yoloprep import formats, prepare
 from yoloprep.dataset import TRAIN, Dataset
 from yoloprep.errors import UsageError, suggestion
 from yoloprep.findings import DatasetError, Finding, Ledger
-from yoloprep.formats.source import Reading
+from yoloprep.formats.source import Reading, by_folder
 from yoloprep.formats.tensors import TensorWriter
 from yoloprep.formats.writer import Writer
 from yoloprep.options import Fit, Grid, Options, StrPath, Tiling
@@ -209,7 +209,7 @@ def _prepared(
     drawn_shapes = options.task not in (None, "detect") or (kind.FLAGS_CROWDS and not options.task)
     with reading_for(options, shapes=redraws or drawn_shapes, redraws=redraws, out=out) as reading:
         dataset = prepare.load_usable(paths, reading, kind)
-        require_apart({os.path.dirname(path) for path in dataset.images.path}, out)
+        require_apart(by_folder(filter(None, dataset.images.path)), out)
         yield with_pixels(dataset, reading) if redraws else dataset, reading
 
 

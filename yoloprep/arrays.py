@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
 
@@ -18,7 +18,9 @@ def offsets(counts: Array) -> Array:
 def spans(starts: Array, counts: Array) -> Array:
     """The ranges `start .. start + count`, joined."""
     ends = offsets(counts)
-    return np.repeat(starts - ends[:-1], counts) + np.arange(ends[-1])
+    joined: Array = np.repeat(starts - ends[:-1], counts)
+    joined += np.arange(ends[-1])
+    return joined
 
 
 def owners(counts: Array) -> Array:
@@ -31,7 +33,7 @@ def ranks(groups: Array) -> Array:
     return np.arange(len(groups)) - np.searchsorted(groups, groups)
 
 
-def where(mask: Array) -> list[int]:
+def where(mask: ArrayLike) -> list[int]:
     rows: list[int] = np.flatnonzero(mask).tolist()
     return rows
 

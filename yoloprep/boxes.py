@@ -68,7 +68,11 @@ def ordered(box: Array) -> Array:
 
 
 def clipped(box: Array, bounds: Array) -> Array:
-    inside: Array = np.clip(box, np.tile(bounds[..., :2], 2), np.tile(bounds[..., 2:], 2))
+    shape = np.broadcast_shapes(box.shape, bounds.shape)
+    inside = np.empty(shape)
+    for edge in range(4):  # whole columns, as NumPy is slow along a short last axis
+        low, high = bounds[..., edge % 2], bounds[..., edge % 2 + 2]
+        np.minimum(np.maximum(box[..., edge], low), high, out=inside[..., edge])
     return inside
 
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 RUN_RECORD = "yoloprep.json"
 
 _WRITE = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
+_WRITE_NEW = _WRITE | os.O_EXCL
 _CANNOT_LINK = (errno.EXDEV, errno.EPERM, errno.EMLINK, errno.ENOTSUP)
 
 Bytes = bytes | memoryview
@@ -27,19 +28,21 @@ class Folder:
         self.write(name, "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape"))
 
     def stream(self, name: str, pieces: Iterable[Bytes]) -> None:
-        path = self.root + name
+        path, size = self.root + name, 0
         try:
-            descriptor = os.open(path, _WRITE | os.O_EXCL, 0o666)
+            descriptor = os.open(path, _WRITE_NEW, 0o666)
         except FileExistsError:  # from an interrupted run; it may be a link to a source image
             self._remove(name)
-            descriptor = os.open(path, _WRITE | os.O_EXCL, 0o666)
+            descriptor = os.open(path, _WRITE_NEW, 0o666)
         try:
-            self.sizes[name] = sum(_write_all(descriptor, piece, path) for piece in pieces)
+            for piece in pieces:
+                size += _write_all(descriptor, piece, path)
         except BaseException:
             self._remove(name)
             raise
         finally:
             os.close(descriptor)
+        self.sizes[name] = size
 
     def patch(self, name: str, offset: int, data: Bytes) -> None:
         """Write into a file that other workers write other parts of."""

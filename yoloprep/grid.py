@@ -13,7 +13,7 @@ from yoloprep.options import Grid
 class Channels(NamedTuple):
     """Where a layout keeps things within a cell."""
 
-    count: int
+    total: int
     classes: int  # the first of the one-hot channels
     flags: list[int]  # one for each slot
     boxes: list[int]  # the x of each slot; y, w and h follow it
@@ -59,7 +59,7 @@ def encode(dataset: Dataset, grid: Grid, classes: int) -> tuple[Array, Array]:
     """The targets, and the class in each slot (or -1), which shared class bits cannot tell."""
     layout, placed = channels(grid, classes), place(dataset, grid)
     shape = (len(dataset.images), grid.grid, grid.grid)
-    targets = np.zeros((*shape, layout.count), "<f4")
+    targets = np.zeros((*shape, layout.total), "<f4")
     slot_classes = np.full((*shape, grid.boxes), -1, "<i4")
     values = placed.values * (1, 1, layout.size_unit, layout.size_unit)
     for slot, (flag, first) in enumerate(zip(layout.flags, layout.boxes, strict=True)):

@@ -5,7 +5,7 @@ import io
 import os
 import warnings
 from contextlib import suppress
-from typing import IO, NamedTuple
+from typing import Any, NamedTuple
 
 import simplejpeg
 
@@ -37,6 +37,7 @@ _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "JPEG2000", "AVIF")
 _ENDINGS = {"JPEG": b"\xff\xd9", "MPO": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}
 _ORIENTATION_TAG = 0x0112
 _HEAD = 4096
+_SCAN = b"\xff\xda"  # the marker that ends a JPEG's header
 
 
 class Header(NamedTuple):
@@ -76,9 +77,9 @@ def too_large(width: float, height: float) -> bool:
 
 def read_header(path: str) -> Header:
     try:
-        with open(path, "rb", buffering=_HEAD) as raw:
+        with io.FileIO(path) as raw:
             status = os.fstat(raw.fileno())
-            file: IO[bytes] = io.BytesIO(image_bytes(path)) if is_embedded(path) else raw
+            file: Any = io.BytesIO(image_bytes(path)) if is_embedded(path) else raw
             kind, width, height, orientation = _plain_jpeg(file.read(_HEAD)) or _any_image(file)
             ending = _ENDINGS.get(kind, b"")
             file.seek(-len(ending), os.SEEK_END)
@@ -97,6 +98,7 @@ def read_header(path: str) -> Header:
 
 def _plain_jpeg(head: bytes) -> tuple[str, int, int, int] | None:
     """Most datasets' images have no EXIF, and libjpeg reads those in a fifth of Pillow's time."""
+    head = head[: head.find(_SCAN) + 16]
     try:
         height, width, _, _ = simplejpeg.decode_jpeg_header(head)
     except (ValueError, KeyError):
@@ -104,14 +106,16 @@ def _plain_jpeg(head: bytes) -> tuple[str, int, int, int] | None:
     return None if b"Exif" in head else ("JPEG", width, height, 1)
 
 
-def _any_image(file: IO[bytes]) -> tuple[str, int, int, int]:
+def _any_image(file: Any) -> tuple[str, int, int, int]:
     from PIL import Image
 
     # Pillow's guards are about decoding, and it only reads the header here.
     limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
     try:
         with warnings.catch_warnings(action="ignore"):
-            image, exif = Image.open(file, formats=_FORMATS), Image.Exif()
+            buffered = io.BufferedReader(file)  # Pillow reads a few bytes at a time
+            image, exif = Image.open(buffered, formats=_FORMATS), Image.Exif()
+            buffered.detach()
             orientation = 1
             # Not getexif(), which decodes a PNG. A TIFF is turned by Pillow and OpenCV themselves.
             with suppress(Exception):  # damaged EXIF is common, and viewers ignore it too

@@ -130,7 +130,9 @@ class Outlines:
     def joined(self) -> "Outlines":
         """One ring for each object, as YOLO needs."""
         split = np.flatnonzero(self.ring_counts > 1)
-        return self.replaced(split, Outlines.of([[bridged(self.rings(row))] for row in split]))
+        return self.replaced(
+            split, Outlines.of([[bridged(self.rings(row))] for row in split.tolist()])
+        )
 
 
 def bridged(rings: Sequence[Array]) -> Array:

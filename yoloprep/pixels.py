@@ -39,8 +39,6 @@ def one_thread() -> Iterator[None]:
     """Each worker has a core of its own; OpenCV's threads would only compete for it."""
     threads = cv2.getNumThreads()
     cv2.setNumThreads(1)
-    # Freeing one large block makes glibc keep later ones, which saves a page fault every 4 kB.
-    np.empty(31 << 20, np.uint8)
     try:
         yield
     finally:

@@ -3,6 +3,6 @@
 import hashlib
 
 
-def seed_of(*parts: int | str) -> int:
+def seed_of(*parts: object) -> int:
     text = "\0".join(map(str, parts)).encode(errors="surrogateescape")
     return int.from_bytes(hashlib.blake2b(text, digest_size=8).digest(), "little")

@@ -2,6 +2,7 @@
 
 import codecs
 import functools
+import io
 import math
 import os
 import re
@@ -28,7 +29,7 @@ _ANY_BOM = tuple(bom for bom, _ in BOMS)
 _DECLARED = re.compile(rb"\s*<\?xml[^>]*encoding\s*=\s*[\"']((?!utf)[\w.-]+)", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[1-9],\d{3}")
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
-_FIRST_READ = 1 << 16
+_FIRST_READ = 1 << 14
 
 Element = Any  # lxml's
 
@@ -39,12 +40,13 @@ def read_bytes(path: str, most: int = MOST_TEXT_BYTES) -> bytes:
         descriptor = os.open(path, _READ_FLAGS)
         try:
             data = os.read(descriptor, _FIRST_READ)
-            if not (more := os.read(descriptor, _FIRST_READ)):
+            if len(data) < _FIRST_READ and not os.read(descriptor, 1):
                 return data
             if os.fstat(descriptor).st_size > most:
                 raise BadFileError("over-limit", f"is larger than {most >> 20:,} MB")
-            with open(descriptor, "rb", closefd=False) as file:
-                return data + more + file.read()
+            with io.FileIO(descriptor, closefd=False) as file:
+                file.seek(0)
+                return file.readall()
         finally:
             os.close(descriptor)
     except OSError as error:

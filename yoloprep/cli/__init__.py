@@ -1,5 +1,6 @@
 """The command line: the only package that knows click."""
 
+import atexit
 import gc
 import os
 import signal
@@ -13,6 +14,7 @@ from yoloprep.cli import reviewing, writing
 from yoloprep.cli.printing import fail
 from yoloprep.errors import YoloprepError
 from yoloprep.findings import DatasetError
+from yoloprep.memory import keep_freed_memory
 from yoloprep.version import VERSION
 
 _AFTER_SIGNAL = 128
@@ -50,6 +52,7 @@ def main() -> NoReturn:
     # Work is spread over processes, and idle BLAS threads take longer to start than a small job.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)  # the millions of rows that are read hold no cycles
+    keep_freed_memory()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
     for stream in (sys.stdout, sys.stderr):
@@ -61,8 +64,10 @@ def main() -> NoReturn:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = _AFTER_SIGNAL + _SIGPIPE
-    gc.freeze()  # spares the collection at exit
-    sys.exit(code)
+    # Taking the interpreter apart would cost a tenth of a small job. Handlers still run.
+    atexit._run_exitfuncs()
+    sys.stderr.flush()
+    os._exit(code)
 
 
 def _run(arguments: list[str]) -> int:

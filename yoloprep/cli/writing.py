@@ -129,7 +129,7 @@ def augment(
     options = settings_of(Options, values)
     if not out and not preview:
         raise UsageError("name the output with -o OUT, or ask for --preview FILE")
-    steps = [*yoloprep.pipeline(recipe), *custom]
+    steps: list[Any] = [*yoloprep.pipeline(recipe), *custom]
     if preview:
         written = yoloprep.preview_recipe(
             sources_of(values), preview, recipe, options, to=to, steps=steps

@@ -31,10 +31,13 @@ def by_own_stem(source: Source, dataset: Dataset) -> Dataset:
     """
     images, pairing = dataset.images, Pairing(source)
     wanted = []
-    for origin, stated in zip(images.origin, images.name, strict=True):
-        stem = stem_of(origin)
-        _, stated_stem, suffix = split_name(stated)
-        wanted.append((folder_of(origin), stem + suffix if stated_stem == stem else stem, ""))
+    for origin, stated in zip(images.origin.tolist(), images.name.tolist(), strict=True):
+        folder, _, file = origin.rpartition(os.sep)
+        name = stem = file[: file.rfind(".")]
+        if stem in stated:
+            _, stated_stem, suffix = split_name(stated)
+            name += suffix * (stated_stem == stem)
+        wanted.append((folder or os.sep, name, ""))
     found = pairing.find(wanted)
     unsure = [row for row, paths in enumerate(found) if len(paths) != 1 and images.name[row]]
     if unsure:

@@ -21,6 +21,7 @@ from yoloprep.formats.collector import Draft
 from yoloprep.formats.source import Source, stem_of
 
 _PIECE = 8000  # annotations
+_MOST_DENSE = 1 << 22  # ids
 _OTHER_TASKS = ("captions", "panoptic", "stuff", "image_info")
 
 
@@ -227,6 +228,10 @@ def _lookup(ids: Array, known: Array, values: Array) -> Array:
     if clashes := where((known[1:] == known[:-1]) & (values[1:] != values[:-1])):
         message = f"gives the id {known[clashes[0]]} to two images, or to two categories"
         raise BadFileError("broken-file", message)
+    if ids.dtype.kind == "i" and 0 <= known[0] <= known[-1] < _MOST_DENSE:
+        table = np.full(known[-1] + 2, -1)  # ten times quicker than a search
+        table[known] = values
+        return table.take(ids.clip(-1, len(table) - 1))
     found = np.searchsorted(known, ids).clip(0, len(known) - 1)
     return np.where(known[found] == ids, values[found], -1)
 

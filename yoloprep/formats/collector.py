@@ -43,6 +43,9 @@ def keypoints_of(objects: Sequence[Sequence[float]]) -> Any:
     return np.array(padded, float).reshape(len(objects), most // 3, 3)
 
 
+_RAGGED: dict[str, Callable[[Any], Any]] = {"outline": outlines_of, "keypoints": keypoints_of}
+
+
 class Collector:
     def __init__(self, options: Options) -> None:
         self.options, self.ledger = options, Ledger()
@@ -114,10 +117,10 @@ class Collector:
             usable=np.array(usable, bool),
         )
         image, label, line = np.array(self._objects, np.int32).reshape(-1, 3).T
-        columns = {"image": image.astype(np.int64), "label": label, "line": line}
+        columns: dict[str, Any] = {"image": image.astype(np.int64), "label": label, "line": line}
         columns["box"] = np.array(self._boxes, float).reshape(-1, 4)
         for key, given in self._rarer.items():
-            if gather := {"outline": outlines_of, "keypoints": keypoints_of}.get(key):
+            if gather := _RAGGED.get(key):
                 columns[key] = gather([given.get(row, ()) for row in range(count)])
             else:
                 columns[key] = np.full(count, Objects.BLANKS[key])

@@ -52,15 +52,22 @@ class Pairing:
         An image goes only to its best claimants, so a label whose own image is gone cannot take
         its namesake's.
         """
-        found = [self._best(*each) for each in wanted]
+        obvious = [self._obvious(*each) for each in wanted]
         best: dict[str, Rank] = dict.fromkeys(taken, (_TAKEN,))
-        claims = [path for _, paths in found for path in paths]
-        if len({*claims, *best}) == len(claims) + len(best):
-            return [paths for _, paths in found]
+        if all(obvious) and len({*obvious, *best}) == len(obvious) + len(best):
+            return [[path] for path in obvious]
+        found = [self._best(*each) for each in wanted]
         for rank, paths in found:
             for path in paths:
                 best[path] = max(rank, best.get(path, ()))
         return [[path for path in paths if best[path] == rank] for rank, paths in found]
+
+    def _obvious(self, home: str, name: str, hint: str) -> str:
+        """The only image with the stem, if the name has no folders that could say otherwise."""
+        candidates = self._by_stem.get(fold(name[: name.rfind(".")]), ())
+        if len(candidates) == 1 and (only := candidates[0])[2] == name:
+            return only[0] if self._likeness(home, "", hint, only[1]) else ""
+        return ""
 
     def _best(self, home: str, name: str, hint: str) -> tuple[Rank, list[str]]:
         folders, stem, suffix = split_name(name)

@@ -45,7 +45,9 @@ class Source:
         self.files: dict[str, list[str]] = defaultdict(list)  # everything at hand, by suffix
         self.include(folder)
         self.home = folder
-        self.chosen = _by_suffix(paths if not self.whole else self._all())
+        self.chosen = _by_suffix(() if self.whole else paths)
+        if self.whole:
+            self.chosen.update((suffix, list(found)) for suffix, found in self.files.items())
         if not described and not any(self.files[suffix] for suffix in SUFFIXES):
             self._look_around()
         self.only_images = {path for path in paths if is_image(path)}
@@ -54,9 +56,6 @@ class Source:
             self.chosen, self.whole = self.files, True
         else:
             self.only_images = set()
-
-    def _all(self) -> Iterator[str]:
-        return (path for paths in self.files.values() for path in paths)
 
     def _look_around(self) -> None:
         """SRC holds labels alone, so the rest of the dataset is beside it or beside its parent."""
@@ -72,7 +71,7 @@ class Source:
             self.files[suffix] += paths
 
     def _walk(self, top: str, walked: set[str]) -> Iterator[str]:
-        waiting = [(top, ())]
+        waiting: list[tuple[str, tuple[str, ...]]] = [(top, ())]
         while waiting:
             folder, above = waiting.pop()
             real = os.path.realpath(folder)
@@ -91,7 +90,7 @@ class Source:
                 if entry.is_file():
                     yield entry.path
                 elif entry.is_dir() and entry.name not in _NEVER_DATA:
-                    waiting.append((entry.path, (*above, real)))  # type: ignore[arg-type]
+                    waiting.append((entry.path, (*above, real)))
 
     @property
     def images_root(self) -> str:

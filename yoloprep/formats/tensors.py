@@ -79,7 +79,7 @@ def _read_split(folder: str, split: int, grid: Grid, classes: tuple[str, ...]) -
         names = [name for line in index if (name := line.rstrip("\n"))]
     count = grid.num_classes or len(classes)
     cells = load(TARGETS)
-    if cells.shape[1:] != (grid.grid, grid.grid, targets.channels(grid, count).count):
+    if cells.shape[1:] != (grid.grid, grid.grid, targets.channels(grid, count).total):
         raise ValueError(f"targets.npy has the shape {cells.shape}")
     slots = load("slot_classes.npy") if grid.collision == "slots" else None
     parts = []
@@ -113,8 +113,8 @@ def read_pixels(folder: str, row: int, grid: Grid) -> Array:
     if grid.pixels == "uint8":
         return values
     mean, deviation = _moments(grid)
-    values = np.rint((values * deviation + mean) * 255).clip(0, 255)
-    return values.astype(np.uint8).transpose(1, 2, 0)
+    values = np.rint((values * deviation + mean) * 255).clip(0, 255).astype(np.uint8)
+    return values.transpose(1, 2, 0)
 
 
 class TensorWriter(Writer):
@@ -188,7 +188,7 @@ class TensorWriter(Writer):
         description = {
             "format_version": FORMAT_VERSION,
             **replace(grid, num_classes=self.classes or None).as_json(),
-            "shape": [grid.grid, grid.grid, layout.count],
+            "shape": [grid.grid, grid.grid, layout.total],
             "axes": ["image", "row", "column", "channel"],
             "channels": {"classes": layout.classes, "flags": layout.flags, "xywh": layout.boxes},
             "xy": "offsets within the cell",

@@ -120,12 +120,12 @@ def _split_by_lists(source: Source, dataset: Dataset) -> Dataset:
     for path in source.files[".txt"]:
         if match := re.fullmatch(r"(.*[\\/])imagesets([\\/]main)?", folder_of(path), re.I):
             lists[match[1]].append(path)
-    images, splits = dataset.images, dataset.images.split.copy()
+    origins, splits = dataset.images.origin.tolist(), dataset.images.split.copy()
     for root in sorted(lists):
-        rows = [row for row, origin in enumerate(images.origin) if origin.startswith(root)]
-        ids = {row: words.fold(stem_of(images.origin[row])) for row in rows}
+        rows = [row for row, origin in enumerate(origins) if origin.startswith(root)]
+        ids = {row: words.fold(stem_of(origins[row])) for row in rows}
         if len(set(ids.values())) < len(ids):  # the same stems in several folders
-            ids = {row: _nested_id(images.origin[row][len(root) :]) for row in rows}
+            ids = {row: _nested_id(origins[row][len(root) :]) for row in rows}
         if listed := _listed(source, lists[root], set(ids.values())):
             splits[rows] = [listed.get(ids[row], UNLISTED) for row in rows]
     return dataset.with_images(split=splits)

@@ -82,9 +82,15 @@ class Receipt(NamedTuple):
     def pack(self) -> bytes:
         """Not pickle: reading a folder back must never run code."""
         tally, ledger = self.tally, self.tally.ledger
-        counters = (ledger.dropped, tally.objects, tally.images, tally.others, tally.sizes)
+        counters: list[Any] = [
+            ledger.dropped,
+            tally.objects,
+            tally.images,
+            tally.others,
+            tally.sizes,
+        ]
         rows = (list(map(tuple, ledger.findings)), list(map(tuple, self.entries)))
-        return marshal.dumps((ledger.read, *rows, self.provenance, *map(dict, counters)))
+        return marshal.dumps((ledger.read, *rows, self.provenance, *(dict(c) for c in counters)))
 
     @classmethod
     def unpack(cls, data: bytes) -> "Receipt":

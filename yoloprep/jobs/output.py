@@ -5,10 +5,10 @@ import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
-from filelock import FileLock, Timeout
+from locket import LockError, lock_file
 
 from yoloprep.errors import UsageError, YoloprepError
 from yoloprep.jobs import publish
@@ -33,7 +33,7 @@ class Output:
         digest = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:12]
         self._staged = f"{_UNFINISHED}/{digest}"
         self.stores = Stores(self._path(self._staged), self._path(f"{self._staged}.receipts"))
-        self._claim: FileLock | None = None
+        self._claim = ExitStack()
         self._existed = os.path.lexists(out)
 
     def _path(self, name: str) -> str:
@@ -55,7 +55,7 @@ class Output:
     def alone(self) -> Iterator[None]:
         """No other run looks at OUT's state meanwhile."""
         os.makedirs(self._path(STATE), exist_ok=True)
-        with FileLock(self._path(f"{STATE}/lock")):
+        with lock_file(self._path(f"{STATE}/lock")):
             if os.path.exists(self._path(_MOVES)):
                 publish.recover(self.out, self._path(_MOVES))
                 self._discard()
@@ -98,7 +98,7 @@ class Output:
             publish.write_json(
                 self._path(_JOB), {"format_version": FORMAT_VERSION, "job": self.identity}
             )
-            self._claim = self._lock(f"{self.shard}.of{self.shards}.lock")
+            self._claim.enter_context(self._lock(f"{self.shard}.of{self.shards}.lock"))
         return True
 
     def _require_vacant(self) -> None:
@@ -119,22 +119,22 @@ class Output:
             f"{self.out} holds {holding}; add --resume, or --overwrite to start again"
         )
 
-    def _lock(self, name: str) -> FileLock:
-        lock = FileLock(self._path(f"{_UNFINISHED}/{name}"))
+    @contextmanager
+    def _lock(self, name: str) -> Iterator[None]:
         try:
-            lock.acquire(_SECONDS_FOR_KILLED_RUN)
-        except Timeout:
+            with lock_file(self._path(f"{_UNFINISHED}/{name}"), timeout=_SECONDS_FOR_KILLED_RUN):
+                yield
+        except LockError:
             raise YoloprepError(f"another run is writing to {self.out}") from None
-        return lock
 
     def _require_idle(self, but: str | None) -> None:
         for name in os.listdir(self._path(_UNFINISHED)):
             if name.endswith(".lock") and not (but and name.endswith(but)):
-                self._lock(name).release()
+                with self._lock(name):
+                    pass
 
     def leave(self) -> None:
-        if self._claim:
-            self._claim.release()
+        self._claim.close()
 
     def is_last(self) -> bool:
         """Record this shard as done. Call it `alone`."""

@@ -1,12 +1,12 @@
 """One class table for the whole run, and the filters on objects."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from yoloprep.arrays import Array
-from yoloprep.dataset import Dataset
+from yoloprep.dataset import Dataset, Objects
 from yoloprep.errors import UsageError, abridged, suggestion
 from yoloprep.findings import DatasetError, Ledger
 from yoloprep.formats import class_lists
@@ -54,11 +54,12 @@ def unwanted_classes(options: Options, known: list[str]) -> set[str]:
 
 def filtered(dataset: Dataset, options: Options, flags_crowds: bool, ledger: Ledger) -> Dataset:
     drops_crowds = options.crowd == "drop" or not (options.crowd or flags_crowds)
-    for reason, way_out, test in (
+    filters: list[tuple[str, str, Callable[[Objects], Array]]] = [
         ("crowd", "--crowd keep", lambda objects: objects.crowd & drops_crowds),
         ("difficult", "--difficult keep", lambda o: o.difficult & (options.difficult == "drop")),
         ("low-score", "a lower --min-score", lambda objects: objects.score < options.min_score),
-    ):
+    ]
+    for reason, way_out, test in filters:
         had_objects = dataset.counts > 0
         dataset = dataset.without_objects(test(dataset.objects), reason, ledger)
         dataset = _after_filter(dataset, had_objects, options, way_out, ledger)

@@ -31,7 +31,8 @@ def decodable(dataset: Dataset, reading: Reading) -> Dataset:
 def _inspect(
     describe: Callable[[Array], Any], paths: Sequence[str]
 ) -> tuple[list[Any], list[Finding]]:
-    values, findings = [], []
+    values: list[Any] = []
+    findings = []
     with pixels.one_thread():
         for path in paths:
             try:

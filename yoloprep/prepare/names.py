@@ -17,36 +17,26 @@ from yoloprep.formats.writer import Writer
 from yoloprep.images import is_embedded
 
 _UNSAFE = re.compile("^[. ]|[\0-\x1f\x7f\x85\u2028\u2029\ud800-\udfff\ufffe\uffff\\\\/]| $")
+_PLAIN = re.compile(r"\w[\w.-]{0,190}\.(jpg|png|JPG|jpeg)", re.ASCII)  # needs no further look
 _LONGEST_STEM = 200  # bytes, which leaves room for what augment and tile add
 _KNOWN_AS = {".jfif": ".jpg", ".jpe": ".jpg", "": ".jpg"}
 
 
 def named(dataset: Dataset, writer: type[Writer] | None, resplit: bool, ledger: Ledger) -> Dataset:
     """In output order: by split, then by name."""
-    images = dataset.images
-    rows = zip(images.name, images.path, strict=True)
-    given = [
-        split_name(name_of(path) if path and not is_embedded(path) else name)[1:]
-        for name, path in rows
-    ]
-    safe_name = (writer or Writer).safe_name
-    names = [
-        safe_name(_safe(stem) + _KNOWN_AS.get(suffix.lower(), suffix)) for stem, suffix in given
-    ]
+    images, safe_name = dataset.images, (writer or Writer).safe_name
+    given = list(map(_own_name, images.name.tolist(), images.path.tolist()))
+    names = [safe_name(name if _PLAIN.fullmatch(name) else _safe_name(name)) for name in given]
+    keys = [fold(name[: name.rfind(".")]) for name in names]
     # Names must not depend on a split that the next seed would change.
-    one_folder = resplit or (writer is not None and writer.SPLITS_SHARE_FOLDER)
-    scopes = [0] * len(names) if one_folder else images.split.tolist()
-    keys = [
-        (scope, fold(name[: name.rfind(".")])) for scope, name in zip(scopes, names, strict=True)
-    ]
+    if not resplit and not (writer and writer.SPLITS_SHARE_FOLDER) and len(set(keys)) < len(keys):
+        keys = [f"{split}/{key}" for split, key in zip(images.split.tolist(), keys, strict=True)]
     if len(set(keys)) < len(keys):
         _set_apart(dataset, names, keys)
-    if writer:
-        for row, (name, (stem, suffix)) in enumerate(zip(names, given, strict=True)):
-            if name != stem + (suffix or ".jpg"):
-                ledger.report(
-                    "renamed", images.path[row] or images.name[row], f"is now {name}", 0, name
-                )
+    for row in range(len(names)) if writer and names != given else ():
+        if names[row] not in (given[row], f"{given[row]}.jpg"):
+            file = images.path[row] or images.name[row]
+            ledger.report("renamed", file, f"is now {names[row]}", 0, names[row])
     order = np.array(sorted(range(len(names)), key=names.__getitem__), np.int64)
     order = order[np.argsort(images.split[order], kind="stable")]
     return numbered(dataset.with_images(name=column(names)).take(order))
@@ -54,6 +44,17 @@ def named(dataset: Dataset, writer: type[Writer] | None, resplit: bool, ledger: 
 
 def numbered(dataset: Dataset) -> Dataset:
     return dataset.with_images(number=ranks(dataset.images.split))
+
+
+def _own_name(stated: str, path: str) -> str:
+    if path and not is_embedded(path):
+        return name_of(path)
+    return stated.replace("\\", "/").rpartition("/")[2]
+
+
+def _safe_name(name: str) -> str:
+    _, stem, suffix = split_name(name.replace("\\", "_"))
+    return _safe(stem) + _KNOWN_AS.get(suffix.lower(), suffix)
 
 
 def _safe(stem: str) -> str:
@@ -64,20 +65,20 @@ def _safe(stem: str) -> str:
     return stem
 
 
-def _set_apart(dataset: Dataset, names: list[str], keys: list[tuple[int, str]]) -> None:
+def _set_apart(dataset: Dataset, names: list[str], keys: list[str]) -> None:
     """Put the name of its folder before each name that collides, and a number after if need be."""
     uses = Counter(keys)
     taken = {key for key, count in uses.items() if count == 1}
     colliding = [row for row, key in enumerate(keys) if uses[key] > 1]
     files = {row: dataset.file_of(row) for row in colliding}
-    attempts: dict[tuple[int, str], Iterator[int]] = {}
+    attempts: dict[str, Iterator[int]] = {}
     for row in sorted(colliding, key=lambda row: (dataset.images.source[row], files[row])):
         (folders, _, _), (_, stem, suffix) = split_name(files[row]), split_name(names[row])
         folder = next((name for name in folders.split("/")[::-1] if essence(name)), "")
         base = wanted = _safe(f"{folder}_{stem}") if folder else stem
-        scope = keys[row][0]
-        numbers = attempts.setdefault((scope, fold(base)), iter(range(2, len(names) + 3)))
-        while (scope, fold(wanted)) in taken:
+        scope = keys[row][: keys[row].rfind("/") + 1]
+        numbers = attempts.setdefault(scope + fold(base), iter(range(2, len(names) + 3)))
+        while scope + fold(wanted) in taken:
             wanted = f"{base}_{next(numbers)}"
-        taken.add((scope, fold(wanted)))
+        taken.add(scope + fold(wanted))
         names[row] = wanted + suffix

@@ -79,5 +79,5 @@ def traced(dataset: Dataset, among: Array, ledger: Ledger, *, check_size: bool) 
     dataset.report_objects(unfit, "bad-row", "has a mask that does not fit the image", ledger)
     outline = objects.outline.replaced(rows, Outlines.of(rings))
     return dataset.with_objects(
-        outline=outline, mask=np.where(among, None, objects.mask)
+        outline=outline, mask=np.where(among, np.array(None), objects.mask)
     ).condemning(unfit)

@@ -20,8 +20,9 @@ def settle(draft: Draft, source: Source, labels_only: bool) -> Dataset:
     """The usable images, with true upright sizes, and their objects in those pixels."""
     ledger = source.ledger
     dataset = draft.dataset.without_images(~draft.dataset.images.usable, "bad-file", ledger)
+    matrices: dict[int, geometry.Matrix] = {}
     if labels_only:
-        dataset, matrices = _without_files(dataset, source), {}
+        dataset = _without_files(dataset, source)
     else:
         images = dataset.images
         missing = images.path == ""

@@ -16,12 +16,12 @@ from yoloprep.prepare import classes
 from yoloprep.prepare.groups import COPY_MARK
 from yoloprep.recipe import Recipe
 from yoloprep.scenes.balance import balanced_copies
-from yoloprep.scenes.makers import Drawing, Output, Studio
+from yoloprep.scenes.makers import Attempt, Drawing, Studio, Wanted
 from yoloprep.scenes.plan import Planner, Step, centring, most_zoom
 from yoloprep.scenes.project import Rules
 from yoloprep.scenes.scene import PADDING, Scene
 from yoloprep.seeds import seed_of
-from yoloprep.work import Block, Make, Sink, Stage
+from yoloprep.work import Block, Make, Stage
 
 BLOCK_IMAGES = (9, 128)  # fewest and most
 _BLOCK_BYTES = 180 << 20  # of decoded images
@@ -44,46 +44,25 @@ class Copies(Drawing):
         planner = Planner(
             block, self.recipe, self.steps, self.rules, self.seed, self.unmirrored, weights
         )
-        studio = Studio(block, self.rules, mixes=_mixes(self.steps))
-        sources = owners(np.array(self.counts))
+        mixes = any(step.name in _MIXING for step in self.steps)
+        studio, sources = Studio(block, self.rules, mixes=mixes), owners(np.array(self.counts))
         numbers = ranks(sources) + self.first_number
 
-        def make(outputs: range, sink: Sink) -> Dataset:
-            def drawn() -> Iterator[Output]:
-                for output in outputs:
-                    source = int(sources[output])
-                    if copy := _copy(planner, studio, source, int(numbers[output]), sink.renders):
-                        yield copy
-                    else:
-                        sink.ledger.report(
-                            "no-new-copy", block.images.path[source], "no step changes it"
-                        )
+        def wanted(output: int) -> Wanted:
+            source, number = int(sources[output]), int(numbers[output])
+            name = f"{stem(block.images.name[source])}{COPY_MARK}{number}"
+            return Wanted(source, name, _attempts(planner, source, number))
 
-            return studio.store(drawn(), sink)
-
-        return make
+        return lambda outputs, sink: studio.store(list(map(wanted, outputs)), sink)
 
 
-def _mixes(steps: Sequence[Step]) -> bool:
-    return any(step.name in _MIXING for step in steps)
-
-
-def _copy(
-    planner: Planner, studio: Studio, source: int, number: int, renders: bool
-) -> Output | None:
-    """Draws again while the copy would be the original."""
-    base = f"{stem(planner.dataset.images.name[source])}{COPY_MARK}{number}"
+def _attempts(planner: Planner, source: int, number: int) -> Iterator[Attempt]:
+    """Draws again while the copy would be blank, or the original."""
     for attempt in range(_ALL_ATTEMPTS):
         scene = planner.plan(source, number, attempt, certain=attempt >= _FREE_ATTEMPTS)
-        if not any(layer.source != PADDING for layer in scene.layers):
-            continue
         unmoved = _is_unmoved(planner, source, scene)
-        if unmoved and not scene.paints:
-            continue
-        pixels = studio.pixels(source, scene) if renders else None
-        if pixels is None or not unmoved or _differs(pixels, studio.renderer.render(scene)):
-            return Output(source, base, scene, pixels)
-    return None
+        if any(layer.source != PADDING for layer in scene.layers) and (scene.paints or not unmoved):
+            yield Attempt(scene, unmoved)
 
 
 def _is_unmoved(planner: Planner, source: int, scene: Scene) -> bool:
@@ -96,11 +75,6 @@ def _is_unmoved(planner: Planner, source: int, scene: Scene) -> bool:
     still = (zoom_x, 0, x, 0, zoom_y, y, 0, 0, 1)
     whole = planner.recipe.side or scene.size == plain.size
     return bool(whole) and all(math.dist(layer.matrix, still) < 1e-6 for layer in scene.layers)
-
-
-def _differs(first: Array, second: Array) -> bool:
-    middle = len(first) // 2  # one row nearly always tells
-    return bool((first[middle] != second[middle]).any() or (first != second).any())
 
 
 def stage(

@@ -1,14 +1,16 @@
 """From scenes to stored images and their labels; and the simplest scenes, for validation."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from yoloprep import geometry
 from yoloprep.arrays import Array, column
-from yoloprep.dataset import SPLITS, Dataset
+from yoloprep.dataset import SPLITS, Dataset, Objects
+from yoloprep.findings import Ledger
 from yoloprep.formats.writer import stem
 from yoloprep.options import Fit, Visibility
 from yoloprep.provenance import Lender, Made
@@ -19,28 +21,86 @@ from yoloprep.scenes.scene import PADDING, Scene
 from yoloprep.work import Make, Maker, Sink
 
 
-class Output(NamedTuple):
+class Attempt(NamedTuple):
+    scene: Scene
+    must_differ: bool = False  # only its colours set it apart from the original, if they do
+
+
+class Wanted(NamedTuple):
+    """One new image."""
+
     source: int  # whose split it joins
     stem: str
-    scene: Scene
-    pixels: Array | None  # None in a dry run
+    attempts: Iterator[Attempt]
 
 
 class Studio:
     """Turns the scenes of one block into outputs."""
 
-    def __init__(self, block: Dataset, rules: Rules, *, mixes: bool) -> None:
-        self.block, self.rules, self._mixes = block, rules, mixes
-        self.renderer, self._latest = Renderer(block), -1
+    def __init__(
+        self, block: Dataset, rules: Rules, *, mixes: bool = False, counts_unseen: bool = True
+    ) -> None:
+        self.block, self.rules, self._mixes, self._counts_unseen = (
+            block,
+            rules,
+            mixes,
+            counts_unseen,
+        )
+        self._renderer, self._latest = Renderer(block), -1
 
-    def pixels(self, source: int, scene: Scene) -> Array:
+    def store(self, wanted: Sequence[Wanted], sink: Sink) -> Dataset:
+        """Each image is stored as it is made, so that only one is held.
+
+        Planning comes before all rendering, and labels after it: Python runs twice as fast while
+        no pixels push it out of the processor's cache.
+        """
+        images = self.block.images
+        firsts = [list(islice(each.attempts, 1)) for each in wanted]
+        rows, names, scenes = [], [], []
+        for (source, base, others), first in zip(wanted, firsts, strict=True):
+            for scene, must_differ in chain(first, others):
+                if not sink.renders:
+                    names.append(f"{base}.jpg")
+                elif (pixels := self._pixels(source, scene, must_differ)) is None:
+                    continue
+                else:
+                    place = int(images.split[source]), base, int(images.number[source])
+                    names.append(sink.writer.store_pixels(sink.folder, pixels, *place, sink.ledger))
+                rows.append(source)
+                scenes.append(scene)
+                break
+            else:
+                sink.ledger.report("no-new-copy", images.path[source], "no step changes it")
+        sizes = np.array([scene.size for scene in scenes], np.int64).reshape(-1, 2)
+        made = replace(images.take(np.array(rows, np.int64)), name=column(names), size=sizes)
+        if sink.writer.HOLDS_IMAGES:
+            for split, name, scene in zip(made.split.tolist(), names, scenes, strict=True):
+                path = sink.writer.image_path(split, name)
+                sink.provenance.append(self._provenance(path, split, scene))
+        return replace(self.block, images=made, objects=self._objects(scenes, sink.ledger))
+
+    def _objects(self, scenes: list[Scene], ledger: Ledger) -> Objects:
+        found = project(self.block, scenes, self.rules)
+        unseen = found.unseen * self._counts_unseen
+        ledger.read += len(found.seen) + unseen
+        ledger.drop("out-of-view", unseen)
+        ledger.drop("low-visibility", found.faint.sum())
+        ledger.drop("too-small", found.small.sum())
+        return found.seen.take(np.flatnonzero(found.kept))
+
+    def _pixels(self, source: int, scene: Scene, must_differ: bool) -> Array | None:
         if source != self._latest and not self._mixes:
-            self.renderer.forget()
+            self._renderer.forget()
         self._latest = source
-        canvas = self.renderer.render(scene)
+        canvas = self._renderer.render(scene)
         if self.rules.visibility.erase_dropped:
             self._erase_dropped(canvas, scene)
-        return paint(canvas, scene)
+        middle = len(canvas) // 2
+        row = canvas[middle].copy()  # nearly always enough to tell that painting did something
+        canvas = paint(canvas, scene)
+        if must_differ and np.array_equal(row, canvas[middle]):
+            return None if np.array_equal(canvas, self._renderer.render(scene)) else canvas
+        return canvas
 
     def _erase_dropped(self, canvas: Array, scene: Scene) -> None:
         found = project(self.block, [scene], self.rules)
@@ -50,33 +110,6 @@ class Studio:
                 (left, top), (right, bottom) = np.floor(box[:2]), np.ceil(box[2:])
                 erased[int(top) : int(bottom), int(left) : int(right)] = value
         canvas[erased] = blank((1, 1), canvas.shape[2], canvas.dtype)[0, 0]
-
-    def store(
-        self, outputs: Iterable[Output], sink: Sink, *, counts_unseen: bool = True
-    ) -> Dataset:
-        """Each image is stored as it comes, so that only one is held."""
-        images, ledger = self.block.images, sink.ledger
-        rows, names, scenes = [], [], []
-        for source, base, scene, pixels in outputs:
-            split, name = int(images.split[source]), f"{base}.jpg"
-            if pixels is not None:
-                number = int(images.number[source])
-                name = sink.writer.store_pixels(sink.folder, pixels, split, base, number, ledger)
-            if sink.writer.HOLDS_IMAGES:
-                path = sink.writer.image_path(split, name)
-                sink.provenance.append(self._provenance(path, split, scene))
-            rows.append(source)
-            names.append(name)
-            scenes.append(scene)
-        found = project(self.block, scenes, self.rules)
-        unseen = found.unseen * counts_unseen
-        ledger.read += len(found.seen) + unseen
-        ledger.drop("out-of-view", unseen)
-        ledger.drop("low-visibility", found.faint.sum())
-        ledger.drop("too-small", found.small.sum())
-        sizes = np.array([scene.size for scene in scenes], np.int64).reshape(-1, 2)
-        made = replace(images.take(np.array(rows, np.int64)), name=column(names), size=sizes)
-        return replace(self.block, images=made, objects=found.seen.take(np.flatnonzero(found.kept)))
 
     def _provenance(self, path: str, split: int, scene: Scene) -> bytes:
         images = self.block.images
@@ -100,26 +133,11 @@ class Drawing(Maker):
     CHUNK = 32
 
 
-def certain(
-    block: Dataset,
-    rules: Rules,
-    plan: Callable[[int], tuple[int, str, Scene]],
-    *,
-    counts_unseen: bool,
-) -> Make:
-    """For outputs of one source each, with nothing random: `plan` gives source, stem and scene."""
-    studio = Studio(block, rules, mixes=False)
-
-    def make(outputs: range, sink: Sink) -> Dataset:
-        def drawn() -> Iterator[Output]:
-            for source, base, scene in map(plan, outputs):
-                yield Output(
-                    source, base, scene, studio.pixels(source, scene) if sink.renders else None
-                )
-
-        return studio.store(drawn(), sink, counts_unseen=counts_unseen)
-
-    return make
+def certain(studio: Studio, plan: Callable[[int], tuple[int, str, Scene]]) -> Make:
+    """For outputs with nothing random: `plan` gives each one's source, stem and scene."""
+    return lambda outputs, sink: studio.store(
+        [Wanted(row, name, iter([Attempt(scene)])) for row, name, scene in map(plan, outputs)], sink
+    )
 
 
 @dataclass(frozen=True)
@@ -135,7 +153,7 @@ class Resize(Drawing):
             return row, stem(block.images.name[row]), scene.noting(self.fit.fit, padding=padding)
 
         # Ground truth for validation loses no object, however small it has become.
-        return certain(block, Rules(Visibility(min_size=0)), plan, counts_unseen=True)
+        return certain(Studio(block, Rules(Visibility(min_size=0))), plan)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -64,7 +64,9 @@ def project(dataset: Dataset, scenes: Sequence[Scene], rules: Rules) -> Projecti
     objects = dataset.objects.take(rows)
     drawn = objects.outline.present
     points = objects.keypoints[..., :2]
-    hidden = ((points < windows[layer, None, :2]) | (points > windows[layer, None, 2:])).any(axis=2)
+    hidden: Any = ((points < windows[layer, None, :2]) | (points > windows[layer, None, 2:])).any(
+        axis=2
+    )
 
     # Clipping a box is exact only while everything is an upright rectangle.
     shaped = np.flatnonzero(~plain[layer] | (drawn & (share < _WHOLE)))

@@ -55,8 +55,8 @@ class Renderer:
     def _draw(self, canvas: Array, layer: Layer) -> None:
         """Paint the pixels whose centres the layer covers, so that neighbours leave no seam."""
         region = layer.region
-        left, top, right, bottom = (math.ceil(edge - 0.500001) for edge in geometry.bounds(region))
-        place = canvas[max(top, 0) : bottom, max(left, 0) : right]
+        left, top, right, bottom = _pixel_bounds(region)
+        place = canvas[top:bottom, left:right]
         if not place.size:
             return
         patch = place if layer.is_upright else np.empty_like(place)
@@ -124,10 +124,15 @@ def _resample(source: Array, matrix: Matrix, target: Array) -> None:
 
 
 def paint(canvas: Array, scene: Scene) -> Array:
-    """Apply the scene's colour steps. They never see alpha."""
+    """Apply the scene's colour steps, which may reuse the canvas. They never see alpha."""
     if not scene.paints:
         return canvas
     colours = np.ascontiguousarray(canvas[..., :3])
     for function, arguments in scene.paints:
         colours = np.ascontiguousarray(np.atleast_3d(function(colours, *arguments)))
     return np.dstack([colours, canvas[..., 3]]) if canvas.shape[2] == 4 else colours
+
+
+def _pixel_bounds(region: geometry.Window) -> list[int]:
+    """Of the pixels whose centres lie within the region's bounds."""
+    return [max(0, math.ceil(edge - 0.500001)) for edge in geometry.bounds(region)]

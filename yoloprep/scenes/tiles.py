@@ -13,7 +13,7 @@ from yoloprep.findings import Ledger
 from yoloprep.formats.writer import stem
 from yoloprep.options import Tiling
 from yoloprep.prepare.groups import TILE_MARK
-from yoloprep.scenes.makers import Drawing, certain
+from yoloprep.scenes.makers import Drawing, Studio, certain
 from yoloprep.scenes.project import Rules, project
 from yoloprep.scenes.scene import Scene
 from yoloprep.seeds import seed_of
@@ -49,7 +49,7 @@ class Tiles(Drawing):
             scene = _scene(row, block.images.size[row].tolist(), left, top, self.tiling.size)
             return row, f"{stem(block.images.name[row])}{TILE_MARK}{left}_{top}", scene
 
-        return certain(block, Rules(self.tiling), plan, counts_unseen=False)
+        return certain(Studio(block, Rules(self.tiling), counts_unseen=False), plan)
 
 
 def stage(dataset: Dataset, tiling: Tiling, seed: int, workers: Workers, ledger: Ledger) -> Stage:

@@ -14,6 +14,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Any
 
 from yoloprep.errors import UsageError, YoloprepError
+from yoloprep.memory import keep_freed_memory
 
 
 class Processes:
@@ -85,6 +86,7 @@ def _packed(function: Callable[[Any], Any], task: Any) -> bytes:
 def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    keep_freed_memory()
     threading.Thread(target=_die_with_parent, daemon=True).start()
     try:
         while True:
