@@ -22,9 +22,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Dataset", "DatasetError", "Finding", "Fit", "Grid", "Options", "Recipe", "Sampling", "Scene",
-    "Summary", "Tiling", "Training", "UsageError", "YoloprepError", "__version__", "augment", "check", "convert",
-    "pipeline", "preview", "preview_recipe", "read", "report", "scene_step", "stats", "tensorize",
-    "tile",
+    "Summary", "Tiling", "Training", "UsageError", "YoloprepError", "__version__", "augment",
+    "check", "convert", "pipeline", "preview", "preview_recipe", "read", "report", "scene_step",
+    "stats", "tensorize", "tile",
 ]  # fmt: skip
 
 # Lightest first. Nothing is imported until it is used, so that `--help` never waits for NumPy.

@@ -181,7 +181,7 @@ def reading_for(
 
 
 def with_pixels(dataset: Dataset, reading: Reading) -> Dataset:
-    """For a job that draws. Under --skip-bad, bad images must be known before partners are chosen."""
+    """For a job that draws. Under --skip-bad, bad images must go before partners are chosen."""
     if not all(dataset.images.path):
         raise DatasetError(
             "the images are needed, and none was found; see --images-dir", reading.ledger.findings

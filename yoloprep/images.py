@@ -12,25 +12,10 @@ import simplejpeg
 from yoloprep.errors import BadFileError
 from yoloprep.text import decode_json, read_bytes
 
-SUFFIXES = frozenset(
-    [
-        ".avif",
-        ".bmp",
-        ".gif",
-        ".heic",
-        ".heif",
-        ".jfif",
-        ".jp2",
-        ".jpe",
-        ".jpeg",
-        ".jpg",
-        ".mpo",
-        ".png",
-        ".tif",
-        ".tiff",
-        ".webp",
-    ]
-)
+SUFFIXES = frozenset((
+    ".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".mpo",
+    ".png", ".tif", ".tiff", ".webp",
+))  # fmt: skip
 MOST_PIXELS = 1 << 30
 LONGEST_SIDE = 1 << 20
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "JPEG2000", "AVIF")
@@ -103,7 +88,7 @@ def _plain_jpeg(head: bytes) -> tuple[str, int, int, int] | None:
         height, width, _, _ = simplejpeg.decode_jpeg_header(head)
     except (ValueError, KeyError):
         return None
-    return None if b"Exif" in head else ("JPEG", width, height, 1)
+    return None if b"Exif" in head or not width * height else ("JPEG", width, height, 1)
 
 
 def _any_image(file: Any) -> tuple[str, int, int, int]:

@@ -70,10 +70,7 @@ class Options(Settings):
     keep: Names = setting((), "Keep only these classes.", "classes", metavar="a,b,...")
     drop: Names = setting((), "Leave these classes out.", "classes", metavar="a,b,...")
     emptied: str = setting(
-        "keep",
-        "Images whose every object was filtered out.",
-        "classes",
-        choices=("keep", "drop"),
+        "keep", "Images whose every object was filtered out.", "classes", choices=("keep", "drop")
     )
     difficult: str = setting(
         "keep", "Objects marked difficult.", "classes", choices=("keep", "drop")

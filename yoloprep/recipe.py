@@ -65,7 +65,7 @@ class Recipe(Visibility):
     )
     imgsz: int | None = setting(
         None,
-        f"The side of new images. Default: {MIXING_SIZE} with Mosaic or MixUp, else their own size.",
+        f"The side of new images. Default: {MIXING_SIZE} with Mosaic or MixUp, else unchanged.",
         "copies",
         between=SIDES,
     )

@@ -40,9 +40,8 @@ def check(as_json: bool, **values: Any) -> None:
         print_findings(result.findings, sys.stdout)
         severities = Counter(finding.severity for finding in result.findings)
         found = ", ".join(counted(severities[severity], severity) for severity in SEVERITIES)
-        say(
-            f"{counted(result.images, 'usable image')}, {counted(result.objects, 'object')}: {found}"
-        )
+        images, objects = counted(result.images, "usable image"), counted(result.objects, "object")
+        say(f"{images}, {objects}: {found}")
     click.get_current_context().exit(int(not result.ok))
 
 
@@ -88,8 +87,10 @@ def _described(stats: "Stats") -> str:
         table([["", *splits, "all"], *counts]),
         table([["class", *splits, "all", "images", "tiny"], *classes]),
         table([["", *stats.spreads["image_width"]], *spreads]),
-        f"{stats.tiny_share:.1%} of objects have a side under {training.tiny} px at --imgsz {training.imgsz}\n"
-        f"{stats.grid_loss_share:.1%} would be lost to shared cells of a {training.grid}×{training.grid} grid",
+        f"{stats.tiny_share:.1%} of objects have a side under {training.tiny} px"
+        f" at --imgsz {training.imgsz}\n"
+        f"{stats.grid_loss_share:.1%} would be lost to shared cells"
+        f" of a {training.grid}×{training.grid} grid",
     ])  # fmt: skip
 
 

@@ -100,8 +100,9 @@ def settings_of(kind: type[S], values: Values) -> S:
 
 def shared(groups: Sequence[str]) -> Callable[[F], F]:
     """SRC, and the options of every command."""
+    paths = click.Path(allow_dash=True)
     return each_of([
-        click.argument("sources", metavar="SRC...", nargs=-1, required=True, type=click.Path(allow_dash=True)),
+        click.argument("sources", metavar="SRC...", nargs=-1, required=True, type=paths),
         options_of(Options, groups),
         option("--json", "as_json", is_flag=True, group="running", help="Print one JSON value."),
     ])  # fmt: skip

@@ -13,7 +13,7 @@ from yoloprep import grid as targets
 from yoloprep import text
 from yoloprep.arrays import Array, column, where
 from yoloprep.dataset import SPLITS, Dataset, Images, Objects
-from yoloprep.errors import BadFileError, UsageError
+from yoloprep.errors import BadFileError, UsageError, YoloprepError
 from yoloprep.findings import Ledger
 from yoloprep.folder import Folder
 from yoloprep.formats import attach
@@ -50,15 +50,7 @@ def read(source: Source) -> Draft:
             for split in description["splits"]:
                 folder = os.path.join(os.path.dirname(file), SPLITS[SPLITS.index(split)])
                 parts.append(_read_split(folder, SPLITS.index(split), grid, classes))
-        except (
-            BadFileError,
-            UsageError,
-            OSError,
-            ValueError,
-            LookupError,
-            TypeError,
-            EOFError,
-        ) as error:
+        except (YoloprepError, OSError, ValueError, LookupError, TypeError, EOFError) as error:
             source.ledger.report("broken-file", file, f"does not describe its folder: {error}")
     dataset = Dataset.concat(parts or [Dataset((), Images.of(0), Objects.of(0))])
     source.ledger.read += len(dataset.objects)
@@ -103,8 +95,8 @@ def _read_split(folder: str, split: int, grid: Grid, classes: tuple[str, ...]) -
 
 def _moments(grid: Grid) -> Array:
     """The mean and deviation that float pixels are normalised by, shaped for CHW."""
-    moments = list(IMAGENET.values()) if grid.pixels == "imagenet" else [[0], [1]]
-    return np.array(moments, np.float32)[..., None, None]
+    moments = list(IMAGENET.values()) if grid.pixels == "imagenet" else [[0.0], [1.0]]
+    return np.array(moments, np.float32).reshape(2, -1, 1, 1)
 
 
 def read_pixels(folder: str, row: int, grid: Grid) -> Array:
@@ -113,8 +105,8 @@ def read_pixels(folder: str, row: int, grid: Grid) -> Array:
     if grid.pixels == "uint8":
         return values
     mean, deviation = _moments(grid)
-    values = np.rint((values * deviation + mean) * 255).clip(0, 255).astype(np.uint8)
-    return values.transpose(1, 2, 0)
+    values = np.rint((values * deviation + mean) * 255).clip(0, 255).transpose(1, 2, 0)
+    return values.astype(np.uint8)
 
 
 class TensorWriter(Writer):

@@ -11,33 +11,14 @@ _SPLIT_WORDS = {
     **dict.fromkeys(("val", "valid", "validation", "minival", "eval"), VAL),
     **dict.fromkeys(("test", "testing"), TEST),
 }
-_LABEL_WORDS = frozenset(
-    [
-        "annotation",
-        "annotations",
-        "ann",
-        "anns",
-        "anno",
-        "annos",
-        "annot",
-        "annots",
-        "label",
-        "labels",
-        "labeltxt",
-        "xml",
-        "xmls",
-        "json",
-        "jsons",
-        "txt",
-        "txts",
-    ]
-)
-_IMAGE_WORDS = frozenset(
-    ["image", "images", "img", "imgs", "jpegimages", "jpg", "jpgs", "jpeg", "png", "pngs"]
-)
-_FILLER = frozenset(
-    ["obj", "data", "set", "split", "coco", "instances", "person", "keypoints", "dev"]
-)
+_LABEL_WORDS = {
+    "annotation", "annotations", "ann", "anns", "anno", "annos", "annot", "annots", "label",
+    "labels", "labeltxt", "xml", "xmls", "json", "jsons", "txt", "txts",
+}  # fmt: skip
+_IMAGE_WORDS = {
+    "image", "images", "img", "imgs", "jpegimages", "jpg", "jpgs", "jpeg", "png", "pngs",
+}  # fmt: skip
+_FILLER = {"obj", "data", "set", "split", "coco", "instances", "person", "keypoints", "dev"}
 _GENERIC = _LABEL_WORDS | _IMAGE_WORDS | _FILLER
 
 

@@ -98,7 +98,7 @@ class Writer:
         return (entry for entry in entries() if SPLITS[entry.split] == split)
 
     def stand_ins(self, ledger: Ledger) -> dict[str, str]:
-        """The split that serves as each of train, val and test; trainers insist on the first two."""
+        """The split that serves as each of train, val and test; trainers need the first two."""
         serving = {"train": self.splits[0], "val": self.splits[-1]} | {s: s for s in self.splits}
         for wanted, given in serving.items():
             if wanted != given:

@@ -47,7 +47,7 @@ def parts(items: list[T], count: int) -> list[list[T]]:
 
 
 def runs(chunks: list[Chunk], workers: int) -> list[list[Chunk]]:
-    """A run for each block, which then decodes once; the last are divided so that no worker idles."""
+    """A run for each block, which then decodes once; the last are divided, so that none idles."""
     whole = [list(own) for _, own in groupby(chunks, lambda chunk: id(chunk.block))]
     spare = len(whole) % workers
     if not spare:

@@ -66,7 +66,7 @@ def _read(source: Source, number: int) -> Draft:
 
 
 def _listed_only(dataset: Dataset, ledger: Ledger) -> Dataset:
-    """An image in no list may be held out, or labelled for another task, so it is not trained on."""
+    """An image in no list may be held out, or labelled for another task: never train on it."""
     images = dataset.images
     unlisted = images.split == UNLISTED
     for origin, path in zip(images.origin[unlisted], images.path[unlisted], strict=True):

@@ -1,4 +1,4 @@
-"""Near-duplicate images, found through an index of perceptual hashes and not by trying all pairs."""
+"""Near-duplicate images, found through an index of perceptual hashes, not by trying all pairs."""
 
 from collections.abc import Iterator
 

@@ -80,7 +80,7 @@ def _is_unmoved(planner: Planner, source: int, scene: Scene) -> bool:
 def stage(
     dataset: Dataset, recipe: Recipe, steps: Sequence[Step], seed: int, ledger: Ledger
 ) -> Stage:
-    """The training images, shuffled by the seed into blocks whose members lend each other pixels."""
+    """The training images, shuffled by the seed into blocks that share their pixels."""
     rows = np.flatnonzero(dataset.images.split == TRAIN)
     if not len(rows):
         raise UsageError(

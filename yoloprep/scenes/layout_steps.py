@@ -9,7 +9,7 @@ from yoloprep.scenes.scene import PADDING, Layer, Scene
 
 
 def mosaic(scene: Scene, draw: Draw) -> Scene:
-    """Tiles on a canvas of twice the side, which `warp` then crops. No such canvas is ever built."""
+    """Tiles on a canvas of twice the side, which `warp` crops. No such canvas is ever built."""
     side, count = draw.size[0], draw.recipe.mosaic_tiles
     tiles = [scene, *(draw.planner.load(other, draw.rng) for other in draw.others(count - 1))]
     sizes = [tile.size for tile in tiles]

@@ -20,7 +20,7 @@ def visible_parts(
     layers: Sequence[Layer],
     covers: Sequence[Sequence[Layer]],
 ) -> tuple[Outlines, Array, Array]:
-    """For each object: its visible outline in the source, that part's share, its hidden keypoints."""
+    """For each object: its visible outline in the source, its share, its hidden keypoints."""
     showing = np.empty(len(layers), object)
     for number in set(layer.tolist()):
         showing[number] = _showing(dataset, layers[number], covers[number])
