@@ -6,8 +6,7 @@ Files are read and written by Python and only coded by OpenCV, which cannot open
 import os
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -32,17 +31,6 @@ _CLOSE_ENOUGH = 0.9  # a smaller saving of memory is not worth resampling twice
 class Picture(NamedTuple):
     pixels: Array
     to_upright: Matrix  # from these pixels to the full-size upright image
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Each worker has a core of its own; OpenCV's threads would only compete for it."""
-    threads = cv2.getNumThreads()
-    cv2.setNumThreads(1)
-    try:
-        yield
-    finally:
-        cv2.setNumThreads(threads)
 
 
 def decode(path: str, reduction: int = 1) -> tuple[Array, int]:

@@ -14,7 +14,7 @@ from yoloprep.cli import reviewing, writing
 from yoloprep.cli.printing import fail
 from yoloprep.errors import YoloprepError
 from yoloprep.findings import DatasetError
-from yoloprep.memory import keep_freed_memory
+from yoloprep.tuning import keep_freed_memory
 from yoloprep.version import VERSION
 
 _AFTER_SIGNAL = 128
@@ -59,7 +59,7 @@ def main() -> NoReturn:
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")
     try:
-        code = _run(sys.argv[1:])
+        code = run(sys.argv[1:])
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -70,7 +70,8 @@ def main() -> NoReturn:
     os._exit(code)
 
 
-def _run(arguments: list[str]) -> int:
+def run(arguments: list[str]) -> int:
+    """The exit code. Every failure has become a message."""
     as_json = "--json" in arguments
     try:
         if os.environ.get("_YOLOPREP_COMPLETE"):

@@ -101,12 +101,11 @@ def _moments(grid: Grid) -> Array:
 
 def read_pixels(folder: str, row: int, grid: Grid) -> Array:
     """One row of images.npy, as 8-bit RGB."""
-    values: Array = np.array(np.load(os.path.join(folder, "images.npy"), mmap_mode="r")[row])
-    if grid.pixels == "uint8":
-        return values
-    mean, deviation = _moments(grid)
-    values = np.rint((values * deviation + mean) * 255).clip(0, 255).transpose(1, 2, 0)
-    return values.astype(np.uint8)
+    values = np.load(os.path.join(folder, "images.npy"), mmap_mode="r")[row]
+    if grid.pixels != "uint8":
+        mean, deviation = _moments(grid)
+        values = np.rint((values * deviation + mean) * 255).clip(0, 255).transpose(1, 2, 0)
+    return np.array(values, np.uint8)
 
 
 class TensorWriter(Writer):

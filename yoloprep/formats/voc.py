@@ -152,7 +152,7 @@ def _listed(source: Source, files: list[str], known: set[str]) -> dict[str, int]
         for line, row in rows:
             if (key := _known_id(words.fold(row), known)) is not None:
                 into[key] = (file, line)
-            elif source.whole:
+            elif source.whole and row[0] != "#":
                 source.ledger.report("missing-image", file, f"lists {row}, which is absent", line)
     # trainval, and lists such as CVAT's default.txt, only add images that no split has.
     return dict.fromkeys(unions, TRAIN) | attach.one_split_each(source, members)

@@ -4,7 +4,6 @@ import marshal
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple, TypeVar
@@ -15,6 +14,7 @@ from yoloprep.dataset import Dataset
 from yoloprep.findings import Finding, Ledger
 from yoloprep.folder import DryFolder, Folder
 from yoloprep.formats.writer import Entry, Writer
+from yoloprep.tuning import one_opencv_thread
 from yoloprep.work import Block, Make, Maker, Sink, Stage
 
 T = TypeVar("T")
@@ -145,13 +145,8 @@ def tasks(
 
 def perform(task: Task) -> list[Receipt]:
     """Receipts are stored one by one; only a dry run gets them back."""
-    threads: Any = nullcontext()
-    if task.maker.DRAWS:
-        from yoloprep.pixels import one_thread
-
-        threads = one_thread()
     receipts = []
-    with threads:
+    with one_opencv_thread():
         make = task.maker.start(task.block)
         for number, outputs in task.chunks:
             receipt = _make_chunk(task, make, outputs)

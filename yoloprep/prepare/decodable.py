@@ -13,6 +13,7 @@ from yoloprep.errors import BadFileError
 from yoloprep.findings import Finding
 from yoloprep.formats.source import Reading
 from yoloprep.prepare.names import numbered
+from yoloprep.tuning import one_opencv_thread
 
 
 def inspect_all(paths: list[str], reading: Reading, describe: Callable[[Array], Any]) -> list[Any]:
@@ -33,7 +34,7 @@ def _inspect(
 ) -> tuple[list[Any], list[Finding]]:
     values: list[Any] = []
     findings = []
-    with pixels.one_thread():
+    with one_opencv_thread():
         for path in paths:
             try:
                 small, complaint = pixels.inspect(path)

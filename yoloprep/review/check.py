@@ -138,5 +138,5 @@ def _report_pair(
         known.add(path)
         splits = SPLITS[images.split[row]], SPLITS[images.split[other]]
         ledger.report(
-            code, path, f"(in {splits[0]}) {relation} {short_path(twin)} (in {splits[1]})"
+            code, path, f"(in {splits[0]}) {relation} {short_path(twin)} (in {splits[1]})", 0, twin
         )

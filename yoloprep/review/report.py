@@ -151,17 +151,14 @@ def _finding_groups(
         else {}
     )
 
-    def illustration(finding: Finding) -> str | None:
-        path = finding.image or finding.file
-        if is_image(path) and path not in rows:
-            return _thumbnail(path)
-        if (
-            path in rows
-            and images.path[rows[path]]
-            and (finding.image or is_image(path) or path.endswith(".txt"))
-        ):
-            return _data_url(pictures(dataset.take(np.array([rows[path]])), _THUMBNAIL, reading)[0])
-        return None
+    def illustrations(finding: Finding) -> Iterator[str | None]:
+        shows_one = is_image(finding.file) or (finding.file.endswith(".txt") and not finding.image)
+        for path in filter(None, dict.fromkeys([finding.file * shows_one, finding.image])):
+            if path in rows and images.path[rows[path]]:
+                part = dataset.take(np.array([rows[path]]))
+                yield _data_url(pictures(part, _THUMBNAIL, reading)[0])
+            elif is_image(path):
+                yield _thumbnail(path)
 
     def without_roots(text: str) -> str:
         """The page is for sending on, and the folders above the dataset are nobody's business."""
@@ -173,14 +170,15 @@ def _finding_groups(
 
     for code, group in by_code(findings).items():
         lines = [without_roots(str(finding)) for finding in group[:_LISTED]]
-        shown = zip(map(illustration, group[:_ILLUSTRATED]), lines, strict=False)
+        pairs = zip(group[:_ILLUSTRATED], lines, strict=False)
+        shown = [(url, line) for finding, line in pairs for url in illustrations(finding) if url]
         yield {
             "code": code,
             "severity": SEVERITY[code],
             "remedy": REMEDY[code],
             "count": len(group),
             "lines": lines,
-            "thumbnails": [(url, line) for url, line in shown if url],
+            "thumbnails": shown,
         }
 
 

@@ -14,7 +14,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Any
 
 from yoloprep.errors import UsageError, YoloprepError
-from yoloprep.memory import keep_freed_memory
+from yoloprep.tuning import keep_freed_memory, one_opencv_thread
 
 
 class Processes:
@@ -56,7 +56,8 @@ class Processes:
         while len(self._processes) < count:
             ours, theirs = multiprocessing.Pipe()
             process = multiprocessing.Process(target=_serve, args=(theirs,), daemon=True)
-            process.start()
+            with one_opencv_thread():  # a fork would wait for ever for threads that it lacks
+                process.start()
             self._processes[ours] = process
             theirs.close()
 
