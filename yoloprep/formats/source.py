@@ -61,7 +61,8 @@ class Source:
         """SRC holds labels alone, so the rest of the dataset is beside it or beside its parent."""
         for folder in (self.home, os.path.dirname(self.home)):
             name, parent = os.path.basename(folder), os.path.dirname(folder)
-            if words.holds_labels(name) or words.holds_images(name):
+            plain = folder == self.home or not words.essence(name)  # not `my_labels_project`
+            if plain and (words.holds_labels(name) or words.holds_images(name)):
                 self.home = parent
                 self.include(parent)
                 return

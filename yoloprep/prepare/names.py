@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from yoloprep.arrays import column, ranks
-from yoloprep.dataset import Dataset
+from yoloprep.dataset import SPLITS, Dataset
 from yoloprep.findings import Ledger
 from yoloprep.formats.pairing import split_name
 from yoloprep.formats.source import name_of
@@ -74,7 +74,8 @@ def _set_apart(dataset: Dataset, names: list[str], keys: list[str]) -> None:
     attempts: dict[str, Iterator[int]] = {}
     for row in sorted(colliding, key=lambda row: (dataset.images.source[row], files[row])):
         (folders, _, _), (_, stem, suffix) = split_name(files[row]), split_name(names[row])
-        folder = next((name for name in folders.split("/")[::-1] if essence(name)), "")
+        telling = (name for name in folders.split("/")[::-1] if essence(name) not in ("", *SPLITS))
+        folder = next(telling, "")
         base = wanted = _safe(f"{folder}_{stem}") if folder else stem
         scope = keys[row][: keys[row].rfind("/") + 1]
         numbers = attempts.setdefault(scope + fold(base), iter(range(2, len(names) + 3)))

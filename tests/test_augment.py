@@ -1,0 +1,169 @@
+"""What augment promises of the dataset as a whole, and which objects it keeps."""
+
+from collections import Counter
+
+import files
+import numpy as np
+import pytest
+from running import codes, fails, run
+
+import yoloprep
+
+BOX = (10, 20, 40, 60)
+
+
+@pytest.mark.parametrize("to", ["yolo", "voc", "coco"])
+def test_the_result_is_originals_plus_exactly_the_copies(sample, to):
+    run(f"convert voc2yolo {sample}/voc -o plain")
+    run(f"augment {sample}/voc -o out --mosaic --mixup --copies 2 --imgsz 96 --to {to}")
+    run("convert auto2yolo out -o back")
+    plain, back = files.contents("plain", "yoloprep.json"), files.contents("back")
+    assert plain.items() <= back.items()
+    made = Counter(name.partition("__aug")[0] for name in files.rows("back") if "__aug" in name)
+    assert made == {name: 2 for name in files.rows("plain") if name.startswith("train/")}
+    provenance = files.provenance("out")
+    assert len(provenance) == 36
+    assert all(files.Path("out", each["image"]).is_file() for each in provenance)
+    assert {f"train/{s['name'][:-4]}" for each in provenance for s in each["sources"]} == set(made)
+
+
+def test_no_originals_leaves_val_alone(sample):
+    result = run(f"augment {sample}/voc -o out --flip --no-originals")
+    assert (result["images"]["splits"], result["images"]["new"]) == ({"train": 18, "val": 6}, 18)
+
+
+@pytest.mark.parametrize("options", ["--flip", "--fliplr 0.01", "--grey", "--hsv-h 0.004"])
+def test_no_copy_is_its_original(options):
+    files.voc("in", {"a.png": []})
+    run(f"augment in -o out --copies 8 --no-originals --image-format png {options}")
+    copies = [files.pixels(path) for path in files.image_files("out").values()]
+    assert len(copies) == 8
+    assert all((copy != files.pixels("in/a.png")).any() for copy in copies)
+
+
+def test_augmenting_again_takes_new_numbers():
+    files.voc("in", {"a.jpg": []})
+    run("augment in -o once --flip")
+    assert run("augment once -o twice --flip")["images"]["written"] == 4
+    assert len(files.image_files("twice")) == 4
+
+
+def test_adding_a_step_changes_no_other_steps_draws(sample):
+    run(f"augment {sample}/voc -o a --mosaic --imgsz 64")
+    run(f"augment {sample}/voc -o b --mosaic --imgsz 64 --hsv")
+    run(f"augment {sample}/voc -o c --mosaic --imgsz 64 --seed 1")
+    assert files.rows("a") == files.rows("b") != files.rows("c")
+
+
+def shifted(*distances, **settings):
+    """The summary and boxes after moving the image left by each distance in turn."""
+
+    def step(distance):
+        matrix = [[1, 0, -distance], [0, 1, 0], [0, 0, 1]]
+        return yoloprep.scene_step(lambda scene, rng: scene.transformed(matrix))
+
+    recipe = yoloprep.Recipe(originals=False, **settings)
+    options = yoloprep.Options(jobs=1, overwrite=True, image_format="png")
+    summary = yoloprep.augment("in", "out", recipe, options, steps=map(step, distances))
+    return summary.objects.dropped, [box for _, box in files.labels("out", (500, 200))["train/a__aug1"]]
+
+
+def test_visibility_is_measured_against_the_whole_object():
+    files.voc("in", {"a.png": [("cat", (0, 0, 100, 100))]}, (500, 200))
+    assert shifted(50, 39) == ({}, [(0, 0, 11, 100)])
+    assert shifted(70, 27) == ({"low-visibility": 1}, [])
+    assert shifted(70, 27, min_visibility=0.02) == ({}, [(0, 0, 3, 100)])
+    assert shifted(99, min_visibility=0) == ({"too-small": 1}, [])
+    assert shifted(100) == ({"out-of-view": 1}, [])
+
+
+def test_an_uncut_object_is_dropped_only_if_both_sides_are_small():
+    files.voc("in", {"a.png": [("wire", (50, 9, 450, 10)), ("dust", (50, 50, 51, 51))]}, (500, 200))
+    assert shifted(5) == ({"too-small": 1}, [(45, 9, 445, 10)])
+
+
+def test_padding_is_grey_and_scraps_can_be_erased():
+    files.voc("in", {"a.png": [("cat", (0, 0, 100, 100))]}, (500, 200))
+    shifted(95, erase_dropped=True)
+    pixels, source = files.pixels("out/images/train/a__aug1.png"), files.pixels("in/a.png")
+    assert (pixels[:100, :5] == 114).all()
+    assert (pixels[:, 405:] == 114).all()
+    np.testing.assert_array_equal(pixels[:, 5:405], source[:, 100:])
+
+
+def test_a_covered_object_is_judged_like_a_cut_one():
+    files.voc("in", {"a.png": [("cat", (0, 0, 100, 80))], "b.png": []})
+    run("augment in -o out --cutmix-prob 1 --copies 40 --min-visibility 0.7")
+    outcomes = set()
+    for made in files.provenance("out"):
+        if "a__aug" in made["image"]:
+            left, top, right, bottom = made["steps"]["cutmix"]["rect"]
+            kept = len(files.rows("out")[made["image"][7:-4]])
+            assert kept == ((right - left) * (bottom - top) <= 0.3 * 8000)
+            outcomes.add(kept)
+    assert outcomes == {0, 1}
+
+
+def test_copy_paste_adds_the_mirrored_object():
+    files.voc("in", {"a.png": [("cat", BOX)]})
+    run("augment in -o out --copy-paste-share 1 --image-format png")
+    assert files.labels("out")["train/a__aug1"] == [("cat", BOX), ("cat", (60, 20, 90, 60))]
+    expected = files.pixels("in/a.png")
+    expected[20:60, 60:90] = expected[20:60, 10:40][:, ::-1]
+    np.testing.assert_array_equal(files.pixels("out/images/train/a__aug1.png"), expected)
+
+
+def test_a_turned_disc_does_not_swell():
+    angles = np.linspace(0, 2 * np.pi, 64, endpoint=False)
+    disc = (100 + 50 * np.column_stack([np.cos(angles), np.sin(angles)])).ravel().tolist()
+    for name, polygon in [("drawn", [disc]), ("bare", [])]:
+        annotation = {"bbox": [50, 50, 100, 100], "segmentation": polygon}
+        files.coco(f"{name}/a.json", {"a.jpg": [annotation]}, size=(200, 200))
+
+    def widest(arguments):
+        run(f"augment {arguments} -o out --overwrite --degrees 45 --copies 20")
+        return max(row[3] * 200 for [row] in files.rows("out").values())
+
+    assert widest("bare") > 135
+    assert widest("drawn") < 100.1
+    assert widest("bare --box-fit ellipse") < 100.1
+
+
+def test_mirror_rules_hold_inside_mosaics():
+    names = ["left_turn", "right_turn", "text", "cat"] * 3
+    files.voc("in", {f"{name}-{n}.jpg": [(name, (0, 0, 100, 80))] for n, name in enumerate(names)})
+    rules = "--flip-swap left_turn=right_turn --no-flip-classes text"
+    run(f"augment in -o out --mosaic --flip --imgsz 64 --copies 3 --min-visibility 0 --min-size 0 {rules}")
+    twins, mirrored = {"left_turn": "right_turn", "right_turn": "left_turn"}, set()
+    for made in files.provenance("out"):
+        expected = []
+        for source in made["sources"]:
+            name = source["name"].partition("-")[0]
+            if source["matrix"][0] < 0:
+                mirrored.add(name)
+                name = twins.get(name, name)
+            expected.append(name)
+        assert [name for name, _ in files.labels("out")[made["image"][7:-4]]] == expected
+    assert mirrored == {"left_turn", "right_turn", "cat"}
+
+
+def test_balance_spends_the_same_copies_on_rare_classes():
+    objects = [[("car", BOX), ("bus", BOX)]] * 3 + [[("car", BOX)]] * 97
+    files.voc("in", {f"{n}.jpg": own for n, own in enumerate(objects)})
+    result = run("augment in -o out --hsv --balance --max-reuse 25")
+    assert result["images"]["new"] == 100
+    counts = [(each["train_before"], each["train"]) for each in result["classes"]]
+    assert counts == [(3, 78), (100, 200)]
+    assert max(Counter(made["sources"][0]["name"] for made in files.provenance("out")).values()) == 25
+
+
+def test_native_scale_never_shrinks():
+    files.voc("in", {f"{n}.jpg": [] for n in range(4)}, (400, 300))
+    run("augment in -o out --native-scale --scale 0 --imgsz 64")
+    assert {s["matrix"][0] for made in files.provenance("out") for s in made["sources"]} == {1}
+
+
+def test_without_training_images_the_fix_is_named():
+    files.voc("in", {"test/a.jpg": []})
+    assert "--split" in fails("augment in -o out", 2)["error"]
+    assert not codes(run("augment in -o out --split 100"))

@@ -1,0 +1,259 @@
+"""The same bytes however the work is spread, and whatever interrupts it."""
+
+import json
+import os
+import random
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import distributed
+import files
+import psutil
+import pytest
+import sabotage
+from running import attempt, fails, run
+
+COMMANDS = {
+    "convert": "convert voc2coco",
+    "tensorize": "tensorize --imgsz 32",
+    "augment": "augment --mosaic --mixup --copy-paste --hsv --flip --degrees 9 --imgsz 64",
+    "tile": "tile --size 256 --to voc",
+}
+MARKERS = {"annotations", "tensors.json", "data.yaml", "Annotations", "yoloprep.json"}
+
+
+class Job(NamedTuple):
+    command: str
+    expected: dict
+    changes: int
+
+
+def start(fault, nth, command):
+    words = [sys.executable, sabotage.__file__, fault, str(nth), *shlex.split(command)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(words, start_new_session=True, **pipes)
+
+
+def struck(fault, nth, command):
+    """The exit code and outputs. They end only when every worker has gone too."""
+    process = start(fault, nth, command)
+    outputs = process.communicate(timeout=60)
+    assert "Traceback" not in outputs[1]
+    return process.returncode, *outputs
+
+
+@pytest.fixture(scope="module", params=COMMANDS)
+def job(request, sample, tmp_path_factory):
+    out, command = tmp_path_factory.mktemp("job") / "out", f"{COMMANDS[request.param]} {sample}/voc"
+    _, changes, _ = struck("count", 0, f"{command} -o {out} --jobs 1 --quiet")
+    return Job(f"{command} -o out", files.contents(out), int(changes))
+
+
+def assert_resumes(job):
+    run(f"{job.command} --resume")
+    assert files.contents("out") == job.expected
+    assert set(os.listdir("out/.yoloprep")) == {"lock", "manifest.json"}
+
+
+@pytest.mark.parametrize("method", ["count", "spawn"], ids=["fork", "spawn"])
+def test_two_workers(job, method):
+    assert struck(method, 0, f"{job.command} --jobs 2")[0] == 0
+    assert files.contents("out") == job.expected
+
+
+def test_shards_in_turn(job):
+    for shard in (2, 0):
+        assert run(f"{job.command} --shard {shard}/3")["status"] == "partial"
+        assert not files.contents("out")
+    assert run(f"{job.command} --shard 1/3")["status"] == "complete"
+    assert files.contents("out") == job.expected
+    assert run(f"{job.command} --shard 0/3")["status"] == "complete"  # a retry by the scheduler
+
+
+def test_shards_at_once(job):
+    shards = [start("none", 0, f"{job.command} --shard {n}/3 --jobs 1 --json") for n in range(3)]
+    statuses = sorted(json.loads(shard.communicate()[0])["status"] for shard in shards)
+    assert statuses == ["complete", "partial", "partial"]
+    assert files.contents("out") == job.expected
+
+
+def test_a_killed_shard_is_run_again(job):
+    assert struck("kill", 9, f"{job.command} --shard 0/2")[0] == -signal.SIGKILL
+    assert run(f"{job.command} --shard 1/2")["status"] == "partial"
+    run(f"{job.command} --shard 0/2")
+    assert files.contents("out") == job.expected
+
+
+def doom_worker():
+    sabotage.at_nth_change(3, lambda path: os.kill(os.getpid(), signal.SIGKILL))
+    return os.getpid()
+
+
+def test_dask_with_a_worker_killed_midway(job):
+    addresses = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **addresses) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        [doomed] = client.run(doom_worker, workers=[min(client.nthreads())]).values()
+        assert struck("none", 0, f"{job.command} --scheduler {cluster.scheduler_address}")[0] == 0
+        assert not psutil.pid_exists(doomed)
+    assert files.contents("out") == job.expected
+
+
+def test_kills_at_random_points(job):
+    rng = random.Random(job.changes)
+    for _ in range(4):
+        nth = rng.randint(1, job.changes // 4)
+        assert struck("kill", nth, f"{job.command} --resume --jobs 2")[0] == -signal.SIGKILL
+        assert not files.contents("out")
+    assert_resumes(job)
+
+
+@pytest.mark.parametrize("before_end", [1, 3, 5])
+def test_a_kill_while_the_dataset_is_put_in_place(job, before_end):
+    assert struck("kill", job.changes - before_end, f"{job.command} --jobs 1")[0] == -signal.SIGKILL
+    present = files.contents("out")
+    if MARKERS & set(os.listdir("out")):
+        assert set(job.expected) - set(present) <= {"yoloprep.json"}
+    assert_resumes(job)
+
+
+@pytest.mark.parametrize(
+    ("fault", "code", "cause"),
+    [
+        ("ctrl-c", 130, "SIGINT"),
+        ("terminate", 143, "SIGTERM"),
+        ("kill-main", -signal.SIGKILL, ""),
+        ("kill-worker", 1, "worker process was killed by SIGKILL"),
+        ("full", 1, "No space left"),
+        ("unwritable", 1, "Permission denied"),
+    ],
+)
+def test_faults(job, fault, code, cause):
+    found, printed, messages = struck(fault, job.changes // 3, f"{job.command} --jobs 2 --json")
+    assert found == code
+    if cause:
+        assert cause in messages
+        assert cause in json.loads(printed)["error"]
+    assert not files.contents("out")
+    assert_resumes(job)
+
+
+def test_a_write_that_fails_midway(job):
+    largest = max(map(len, job.expected.values()))
+    code, _, messages = struck("quota", largest - 1, job.command)
+    assert (code, "File too large" in messages) == (1, True)
+    assert not files.contents("out")
+    assert_resumes(job)
+
+
+def test_resuming_redoes_no_finished_work(job):
+    struck("kill", job.changes * 3 // 4, f"{job.command} --jobs 1")
+    _, changes, _ = struck("count", 0, f"{job.command} --jobs 1 --resume --quiet")
+    assert int(changes) < job.changes // 4 + 12
+
+
+@pytest.mark.parametrize("before_end", [30, 0])
+def test_a_failed_overwrite_leaves_the_earlier_dataset(job, before_end):
+    run(f"{job.command} --drop cat")
+    earlier = files.contents("out")
+    again = f"{job.command} --overwrite --jobs 1"
+    assert struck("full", job.changes - before_end, again)[0] == 1
+    assert files.contents("out") == earlier
+    run(again)
+    assert files.contents("out") == job.expected
+
+
+def test_two_runs_cannot_share_a_folder(job):
+    first = start("pause", job.changes // 2, f"{job.command} --jobs 1")
+    assert first.stdout.readline() == "paused\n"
+    assert "another run" in fails(f"{job.command} --overwrite --seed 1")["error"]
+    first.send_signal(signal.SIGCONT)
+    first.communicate()
+    assert files.contents("out") == job.expected
+
+
+def test_a_dry_run_writes_nothing_and_counts_truly(job):
+    result, record = run(f"{job.command} --dry-run"), json.loads(job.expected["yoloprep.json"])
+    assert not os.listdir()
+    assert (result["images"], result["objects"]) == (record["images"], record["objects"])
+    assert result["bytes"] == pytest.approx(sum(map(len, job.expected.values())), rel=0.25)
+    assert record["format_version"] == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ("recipe", "hsv_s was 0.7 and is 0.1"),
+        ("label", "the labels changed"),
+        ("image", "an image file"),
+        ("library", "numpy was"),
+    ],
+)
+def test_resume_says_what_differs(sample, monkeypatch, change, words):
+    shutil.copytree(sample / "voc", "in")
+    struck("kill", 20, "augment in -o out --hsv")
+    assert "--resume" in fails("augment in -o out --hsv", 2)["error"]
+    if change == "label":
+        label = next(Path("in/Annotations").iterdir())
+        label.write_text(label.read_text().replace("</xmin>", ".5</xmin>"))
+    elif change == "image":
+        os.utime(next(Path("in/JPEGImages").iterdir()), (0, time.time() + 9))
+    elif change == "library":
+        from yoloprep.version import versions
+
+        monkeypatch.setitem(versions(), "numpy", "9")
+    options = "--hsv-s 0.1" * (change == "recipe")
+    assert words in fails(f"augment in -o out --hsv --resume {options}")["error"]
+
+
+def test_overwrite_removes_what_is_stale_and_nothing_else(sample):
+    run(f"augment {sample}/voc -o out --flip")
+    mine = {"notes.txt": b"1", "images/train/mine.jpg": b"2", "runs/best.pt": b"3"}
+    for name, content in (mine | {"labels/train.cache": b"stale"}).items():
+        files.write(f"out/{name}", content)
+    assert "--overwrite" in fails(f"convert voc2yolo {sample}/voc -o out", 2)["error"]
+    run(f"convert voc2yolo {sample}/voc -o out --overwrite")
+    run(f"convert voc2yolo {sample}/voc -o fresh")
+    assert files.contents("out") == files.contents("fresh") | mine
+
+
+def test_a_users_file_is_never_replaced(sample):
+    files.write("out/data.yaml", "mine")
+    code, result = attempt(f"convert voc2yolo {sample}/voc -o out --overwrite")
+    assert (code, "data.yaml" in result["error"]) == (1, True)
+    assert files.contents("out") == {"data.yaml": b"mine"}
+
+
+def test_200_images_are_enough_work_for_32_workers(monkeypatch):
+    from yoloprep.workers import Workers
+
+    files.voc("in", {f"{n}.jpg": [] for n in range(200)})
+    counts = []
+
+    def in_turn(self, function, tasks, count):
+        counts.append(count)
+        return map(function, tasks)
+
+    monkeypatch.setattr(Workers, "map", in_turn)
+    run("augment in -o many --mosaic --imgsz 32 --no-originals --jobs 32")
+    assert counts[-1] >= 32
+    run("augment in -o one --mosaic --imgsz 32 --no-originals --jobs 1")
+    assert files.contents("many") == files.contents("one")
+
+
+def test_workers_start_after_opencv_has_used_its_threads(sample):
+    script = f"""
+import cv2, numpy, yoloprep
+cv2.setNumThreads(4)
+cv2.resize(numpy.zeros((2000, 2000, 3), "uint8"), (3000, 3000))
+print(yoloprep.augment({str(sample / "voc")!r}, "out", options=yoloprep.Options(jobs=2)).status)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], timeout=60) == b"complete\n"

@@ -1,0 +1,115 @@
+"""Public datasets, as their authors saved them."""
+
+from pathlib import Path
+
+import files
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+from pycocotools import mask as rle
+from pycocotools.coco import COCO
+from running import attempt, run
+
+# Images by split, objects written, and objects dropped.
+SETS = {
+    "voc-100": ({"train": 100}, 273, {}),
+    "voc-actions": ({"train": 2}, 3, {}),
+    "voc-bccd": ({"train": 205, "val": 87, "test": 72}, 4886, {"zero-area": 2}),
+    "voc-labelimg": ({"train": 44, "test": 10}, 91, {}),
+    "voc-cvat": ({"train": 18}, 72, {}),
+    "voc-overlapping-splits": ({"train": 100, "test": 256}, 641, {}),
+    "coco-100": ({"train": 50, "val": 50}, 842, {"crowd": 10}),
+    "coco-roboflow": ({"test": 29}, 376, {}),
+    "coco-labelstudio": ({"train": 9}, 36, {"missing-image": 391}),
+    "yolo-labelstudio": ({"train": 9}, 36, {}),
+    "yolo-roboflow": ({"train": 12, "val": 1, "test": 1}, 46, {}),
+    "yolo-darknet": ({"train": 10}, 35, {}),
+    "yolo-tasks/coco8": ({"train": 4, "val": 4}, 30, {}),
+    "yolo-tasks/coco8-seg": ({"train": 4, "val": 4}, 30, {}),
+    "yolo-tasks/coco8-pose": ({"train": 4, "val": 4}, 21, {}),
+    "yolo-tasks/dota8": ({"train": 4, "val": 4}, 133, {}),
+    "labelme": ({"train": 7}, 26, {"ignore-region": 2, "not-a-region": 3}),
+    "dota": ({"train": 2}, 600, {"missing-image": 384}),
+    "kitti": ({"train": 3}, 6, {"ignore-region": 4}),
+    "fixtures-datumaro/voc_dataset/voc_dataset1": ({"train": 1, "test": 1}, 2, {}),
+    "fixtures-datumaro/yolo_dataset/yolo": ({"train": 1}, 2, {}),
+    "fixtures-datumaro/yolo_dataset/yolov8_detection_with_list_of_imgs": ({"train": 1}, 2, {}),
+    "fixtures-datumaro/yolo_dataset/yolov8_pose_two_values_per_point": ({"train": 1}, 1, {}),
+    **{
+        f"fixtures-labelformat/object_detection/{name}": ({"train": 2}, 16, {})
+        for name in ("COCO", "KITTI", "PascalVOC", "YOLOv8")
+    },
+}
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_each_set_converts_and_can_be_looked_at(real, name):
+    result = run(f"convert auto2yolo {real / name} -o out --images none")
+    objects = result["objects"]
+    assert (result["images"]["splits"], objects["written"], objects["dropped"]) == SETS[name]
+    assert run(f"stats {real / name} --crowd drop")["images"] == SETS[name][0]
+    assert run(f"preview {real / name} -o sheet.jpg --count 2")["shown"]
+    assert attempt(f"report {real / name} -o page.html")[1]["shown"]
+
+
+def sorted_rows(rows, names):
+    return sorted((names[int(row[0])], *row[1:]) for row in rows)
+
+
+@pytest.mark.parametrize("export", ["darknet", "coco", "cvat", "labelme"])
+def test_exports_of_voc_100_give_its_labels(real, export):
+    run(f"convert voc2yolo {real}/voc-100 -o voc --images none")
+    options = f"--images-dir {real}/voc-100 --classes voc --images none"
+    run(f"convert auto2yolo {real}/voc-100-exports/{export} -o out {options}")
+    ours, theirs = files.rows("voc"), files.rows("out")
+    assert ours.keys() == theirs.keys()
+    for key, rows in ours.items():
+        np.testing.assert_allclose(sorted(rows), sorted(theirs[key]), atol=2e-6)
+
+
+def test_voc_100_gives_the_boxes_that_darknet_has(real):
+    run(f"convert voc2yolo {real}/voc-100 -o out --images none")
+    folder, compared = real / "voc-100-exports/darknet", 0
+    names = next(folder.rglob("*.names")).read_text().split()
+    for key, rows in files.rows("out").items():
+        theirs = np.loadtxt(next(folder.rglob(f"{Path(key).name}.txt")), ndmin=2)
+        pairs = sorted_rows(rows, files.class_names("out")), sorted_rows(theirs, names)
+        for our_row, their_row in zip(*pairs, strict=True):
+            assert our_row == pytest.approx(their_row, abs=2e-6)
+            compared += 1
+    assert compared == 273
+
+
+def test_coco_masks_survive_yolo(real):
+    run(f"convert coco2yolo {real}/coco-100 -o yolo --task segment --crowd keep --images symlink")
+    run("convert yolo2coco yolo -o back --image-ids stem --images none")
+    overlaps = []
+    for split in ("train", "val"):
+        truth = COCO(real / f"coco-100/annotations/instances_{split}2017.json")
+        back = COCO(f"back/annotations/instances_{split}.json")
+        for id in truth.imgs:
+            for a, b in zip(truth.imgToAnns[id], back.imgToAnns[id], strict=True):
+                overlaps.append(rle.iou([truth.annToRLE(a)], [back.annToRLE(b)], [0]).item())
+    assert len(overlaps) == 852
+    assert np.mean(overlaps) > 0.99
+
+
+@pytest.mark.parametrize("kind", ["instances", "person_keypoints"])
+def test_coco_to_coco_changes_no_annotation(real, kind):
+    source = real / f"coco-100/annotations/{kind}_val2017.json"
+    run(f"convert coco2coco {source} -o out --image-ids source --category-ids source --images none")
+    truth, ours = COCO(source), COCO("out/annotations/instances_val.json")
+    for id in truth.imgs:
+        for a, b in zip(truth.imgToAnns[id], ours.imgToAnns[id], strict=True):
+            assert a | {"id": 0, "area": pytest.approx(a["area"])} == b | {"id": 0}
+
+
+def test_photos_of_every_orientation_come_out_upright(real):
+    for photo in real.glob("exif-orientation/**/*.jpg"):
+        files.write(f"in/{photo.name}", photo.read_bytes())
+        files.write(f"in/{photo.stem}.txt", "0 .5 .5 .2 .2")
+    run("convert yolo2yolo in -o out --imgsz 64 --fit stretch")
+    assert len(files.image_files("out")) >= 9
+    for path in files.image_files("out").values():
+        upright = ImageOps.exif_transpose(Image.open(f"in/{path.name}")).resize((64, 64))
+        assert np.abs(files.pixels(path) - np.array(upright, float)).mean() < 8

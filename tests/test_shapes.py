@@ -1,0 +1,130 @@
+"""Polygons, masks, keypoints and oriented boxes, judged by pycocotools and shapely."""
+
+import files
+import numpy as np
+import pytest
+import shapely
+from hypothesis import given
+from hypothesis import strategies as st
+from pycocotools import mask as rle
+from pycocotools.coco import COCO
+from running import codes, fails, run
+
+WRITTEN = "annotations/instances_train.json"
+SQUARES = [[10, 10, 30, 10, 30, 30, 10, 30], [60, 40, 90, 40, 90, 70, 60, 70]]
+FACE = {"name": "face", "keypoints": ["nose", "left_eye", "right_eye"], "skeleton": [[2, 3]]}
+
+
+def through_yolo():
+    run("convert coco2yolo in -o yolo --task segment --overwrite")
+    run("convert yolo2coco yolo -o back --overwrite")
+    back = COCO(f"back/{WRITTEN}")
+    [annotation] = back.dataset["annotations"]
+    return back.annToMask(annotation)
+
+
+def as_rle(mask, packed):
+    if packed:
+        return {"size": [80, 100], "counts": rle.encode(np.asfortranarray(mask))["counts"].decode()}
+    edges = np.flatnonzero(np.diff(mask.T.ravel(), prepend=0, append=2))
+    return {"size": [80, 100], "counts": np.diff(edges, prepend=0).tolist()}
+
+
+@given(st.lists(st.tuples(*[st.integers(0, 70)] * 2, *[st.integers(1, 40)] * 2)), st.booleans())
+def test_masks_with_holes_and_islands_lose_no_pixel(patches, packed):
+    mask = np.zeros((80, 100), np.uint8)
+    mask[10:70, 10:90], mask[30:50, 30:70] = 1, 0
+    for x, y, width, height in patches:
+        mask[y : y + height, x : x + width] ^= 1
+    files.coco("in/a.json", {"a.jpg": [{"segmentation": as_rle(mask, packed), "bbox": []}]})
+    assert (through_yolo() != mask).sum() <= 2  # pycocotools rounds the sides of a bridge apart
+
+
+def test_parts_make_one_object_and_fill_no_background():
+    files.coco("in/a.json", {"a.jpg": [{"segmentation": SQUARES, "bbox": [10, 10, 80, 60]}]})
+    assert through_yolo().sum() == pytest.approx(20 * 20 + 30 * 30, abs=2)
+
+
+def test_coco_to_coco_loses_nothing():
+    ring = np.zeros((80, 100), np.uint8)
+    ring[20:60, 10:40] = 1
+    given = [
+        {"segmentation": SQUARES, "keypoints": [15, 25, 2, 0, 0, 0, 30, 25, 1], "area": 1234.5},
+        {"segmentation": as_rle(ring, True), "iscrowd": 0},
+        {"segmentation": as_rle(ring, False), "iscrowd": 1},
+    ]
+    files.coco("in/a.json", {"a.jpg": given}, {1: FACE})
+    run("convert coco2coco in -o out")
+    written = files.load_json(f"out/{WRITTEN}")
+    for ours, theirs in zip(written["annotations"], given, strict=True):
+        assert theirs.items() <= ours.items()
+    assert FACE.items() <= written["categories"][0].items()
+
+
+def test_a_crowd_stays_a_mask_through_augment():
+    mask = np.zeros((80, 100), np.uint8)
+    mask[20:60, 10:40], mask[30:40, 15:20] = 1, 0
+    files.coco("in/a.json", {"a.jpg": [{"segmentation": as_rle(mask, False), "iscrowd": 1}]})
+    run("augment in -o out --flip --no-originals --to coco")
+    [annotation] = files.load_json(f"out/{WRITTEN}")["annotations"]
+    np.testing.assert_array_equal(rle.decode(annotation["segmentation"]), mask[:, ::-1])
+
+
+def test_a_dataset_gets_one_kind_of_row():
+    files.yolo("in", {"train/a.jpg": "0 .5 .5 .2 .2\n1 .1 .1 .3 .1 .3 .4\n"})
+    assert "no-polygon" in codes(run("convert yolo2yolo in -o segment"))
+    assert files.rows("segment")["train/a"][0] == [0, 0.4, 0.4, 0.6, 0.4, 0.6, 0.6, 0.4, 0.6]
+    run("convert yolo2yolo in -o detect --task detect")
+    assert files.rows("detect")["train/a"][1] == [1, 0.2, 0.25, 0.2, 0.3]
+
+
+def test_a_polygon_over_the_edge_is_truly_clipped():
+    files.yolo("in", {"train/a.jpg": "0 -.1 .5 .2 .2 .5 .5 .2 .8"})
+    run("convert yolo2yolo in -o out")
+    [row] = files.rows("out")["train/a"]
+    assert shapely.Polygon(np.reshape(row[1:], (-1, 2))).area == pytest.approx(0.18 - 0.01)
+
+
+def test_a_keypoint_outside_keeps_its_slot():
+    files.coco("in/a.json", {"a.jpg": [{"keypoints": [-25, 9, 2, 30, 24, 2, 20, 24, 1]}]}, {1: FACE})
+    assert codes(run("convert coco2yolo in -o out --task pose")) == {"keypoint-outside"}
+    assert files.rows("out")["train/a"][0][5:] == [0, 0, 0, 0.3, 0.3, 2, 0.2, 0.3, 1]
+    described = files.description("out")
+    assert (described["kpt_shape"], described["flip_idx"]) == ([3, 3], [0, 2, 1])
+
+
+def test_pose_is_mirrored_only_with_a_flip_order():
+    texts = {"train/a.jpg": "0 .3 .5 .4 .4 .2 .4 .4 .6"}
+    files.yolo("in", texts, kpt_shape=[2, 2], flip_idx=[1, 0])
+    run("augment in -o out --flip")
+    assert files.rows("out")["train/a__aug1"] == [[0, 0.7, 0.5, 0.4, 0.4, 0.6, 0.6, 2, 0.8, 0.4, 2]]
+    files.yolo("in", texts, kpt_shape=[2, 2])
+    assert "never-mirrored" in codes(run("augment in -o still --fliplr 1 --hsv"))
+    assert files.rows("still")["train/a__aug1"] == files.rows("still")["train/a"]
+    files.yolo("in", texts, kpt_shape=[2, 2], flip_idx=[1, 1])
+    assert "flip_idx" in fails("augment in -o wrong --flip")["findings"][0]["message"]
+
+
+def test_pose_needs_keypoints(sample):
+    assert "keypoints" in fails(f"convert voc2yolo {sample}/voc -o out --task pose", 2)["error"]
+
+
+def test_a_rotated_cvat_box_turns_clockwise():
+    files.image("in/a.jpg", (100, 100))
+    box = '<box label="a" xtl="25" ytl="45" xbr="75" ybr="55" rotation="36.869898"/>'
+    files.write("in/a.xml", f'<annotations><image name="a.jpg">{box}</image></annotations>')
+    run("convert cvat2yolo in -o out --task obb")
+    assert files.rows("out")["train/a"] == [[0, 0.33, 0.31, 0.73, 0.61, 0.67, 0.69, 0.27, 0.39]]
+
+
+def test_dota_corners_end_inside_the_image():
+    files.image("in/images/a.png", (100, 100))
+    rows = "imagesource:x\r\n10 50 30 30 50 50 30 70 ship 0\r\n-5 50 15 30 35 50 15 70 ship 1\r\n"
+    files.write("in/labelTxt/a.txt", rows)
+    run("convert dota2yolo in -o out --task obb")
+    whole, cut = files.rows("out")["train/a"]
+    assert whole == [0, 0.1, 0.5, 0.3, 0.3, 0.5, 0.5, 0.3, 0.7]
+    assert len(cut) == 9
+    assert shapely.Polygon(np.reshape(cut[1:], (4, 2))).area == pytest.approx(0.07)
+    run("augment out -o again --flip")
+    assert files.description("again")["task"] == "obb"

@@ -1,0 +1,95 @@
+"""Behaviour in a pipeline and on a terminal."""
+
+import json
+import os
+import pty
+import subprocess
+import sys
+from contextlib import suppress
+
+import files
+import pytest
+from running import process
+
+import yoloprep
+
+COMMANDS = ["convert", "tensorize", "augment", "tile", "check", "stats", "preview", "report"]
+
+
+def test_version_and_help_need_no_heavy_library():
+    assert yoloprep.__version__ in process("--version").stdout
+    printed = process("augment --help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "click" in printed.stderr
+    assert "numpy" not in printed.stderr
+
+
+@pytest.mark.parametrize("command", ["", *COMMANDS])
+def test_every_help_has_examples(command):
+    assert f"Examples:\n    yoloprep {command}" in process(f"{command} --help").stdout
+
+
+@pytest.mark.parametrize("separator", ["\n", "\r\n", "\0"])
+def test_files_can_be_listed_on_standard_input(separator):
+    files.voc("in", {name: [("cat", (1, 2, 30, 40))] for name in ("a b.jpg", "x/c.jpg", "d.jpg")})
+    listing = f"in/a b.xml{separator}in/x/c.xml{separator}"
+    assert process("convert voc2yolo - -o out", input=listing).returncode == 0
+    assert sorted(files.image_files("out")) == ["train/a b", "train/c"]
+
+
+def test_results_go_to_stdout_and_messages_to_stderr():
+    files.voc("in", {"a.jpg": [("\x9b31mcat", (1, 2, 300, 40)), ("cat", (1, 2, 1, 2))]})
+    printed = process("augment in -o out")
+    assert "zero-area 1" in printed.stdout
+    assert "over-edge" in printed.stderr
+    assert (printed.stdout + printed.stderr).replace("\n", "").isprintable()
+    quiet = process("augment in -o quiet --quiet")
+    assert quiet.stdout + quiet.stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("command", "code"),
+    [
+        ("convert voc2yolo in -o out", 1),
+        ("convert voc2yolo in -o in/a.xml/out --skip-bad", 1),
+        ("convert voc2yolo gone -o out", 2),
+        ("convert voc2yoyo in -o out", 2),
+        ("convert voc2yolo in", 2),
+        ("convert voc2yolo - -o out", 2),
+        ("tile in -o out --size big", 2),
+        ("nonsense", 2),
+    ],
+)
+def test_failures_are_one_json_value_too(command, code):
+    files.voc("in", {"a.jpg": [], "b.jpg": []})
+    files.write("in/b.xml", "<annotation><object>")
+    printed = process(f"{command} --json", input="")
+    result = json.loads(printed.stdout)
+    assert (printed.returncode, result["exit_code"], result["ok"]) == (code, code, False)
+    assert result["error"] in printed.stderr
+
+
+def test_a_closed_pipe_ends_quietly(sample):
+    reader, writer = os.pipe()
+    os.close(reader)
+    words = [sys.executable, "-m", "yoloprep", "stats", sample / "voc"]
+    printed = subprocess.run(words, stdout=writer, stderr=subprocess.PIPE)
+    assert (printed.returncode, printed.stderr) == (141, b"")
+
+
+def test_a_terminal_gets_a_progress_bar(sample):
+    files.write("slow.py", "import time\ndef wait(image, rng):\n    time.sleep(.1)\n    return ~image")
+    screen, terminal = pty.openpty()
+    words = [sys.executable, "-m", "yoloprep", "augment", sample / "voc", "-o", "out"]
+    subprocess.run([*words, "--step", "slow:wait", "--jobs", "2"], stderr=terminal, check=True)
+    os.close(terminal)
+    shown = b""
+    with suppress(OSError):
+        while data := os.read(screen, 4096):
+            shown += data
+    assert b"Writing" in shown
+
+
+def test_completion():
+    variables = {"COMP_WORDS": "yoloprep convert voc2y", "COMP_CWORD": "2"}
+    environment = os.environ | variables | {"_YOLOPREP_COMPLETE": "bash_complete"}
+    assert process("", env=environment).stdout.split() == ["plain,voc2yolo"]
