@@ -65,7 +65,9 @@ def shifted(*distances, **settings):
     recipe = yoloprep.Recipe(originals=False, **settings)
     options = yoloprep.Options(jobs=1, overwrite=True, image_format="png")
     summary = yoloprep.augment("in", "out", recipe, options, steps=map(step, distances))
-    return summary.objects.dropped, [box for _, box in files.labels("out", (500, 200))["train/a__aug1"]]
+    return summary.objects.dropped, [
+        box for _, box in files.labels("out", (500, 200))["train/a__aug1"]
+    ]
 
 
 def test_visibility_is_measured_against_the_whole_object():
@@ -133,7 +135,8 @@ def test_mirror_rules_hold_inside_mosaics():
     names = ["left_turn", "right_turn", "text", "cat"] * 3
     files.voc("in", {f"{name}-{n}.jpg": [(name, (0, 0, 100, 80))] for n, name in enumerate(names)})
     rules = "--flip-swap left_turn=right_turn --no-flip-classes text"
-    run(f"augment in -o out --mosaic --flip --imgsz 64 --copies 3 --min-visibility 0 --min-size 0 {rules}")
+    keep_all = "--min-visibility 0 --min-size 0"
+    run(f"augment in -o out --mosaic --flip --imgsz 64 --copies 3 {keep_all} {rules}")
     twins, mirrored = {"left_turn": "right_turn", "right_turn": "left_turn"}, set()
     for made in files.provenance("out"):
         expected = []
@@ -154,7 +157,9 @@ def test_balance_spends_the_same_copies_on_rare_classes():
     assert result["images"]["new"] == 100
     counts = [(each["train_before"], each["train"]) for each in result["classes"]]
     assert counts == [(3, 78), (100, 200)]
-    assert max(Counter(made["sources"][0]["name"] for made in files.provenance("out")).values()) == 25
+    assert (
+        max(Counter(made["sources"][0]["name"] for made in files.provenance("out")).values()) == 25
+    )
 
 
 def test_native_scale_never_shrinks():

@@ -157,7 +157,7 @@ def test_a_write_that_fails_midway(job):
 def test_resuming_redoes_no_finished_work(job):
     struck("kill", job.changes * 3 // 4, f"{job.command} --jobs 1")
     _, changes, _ = struck("count", 0, f"{job.command} --jobs 1 --resume --quiet")
-    assert int(changes) < job.changes // 4 + 12
+    assert int(changes) < job.changes // 4 + 20  # a chunk, and completing the dataset
 
 
 @pytest.mark.parametrize("before_end", [30, 0])

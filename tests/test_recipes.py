@@ -102,7 +102,8 @@ def test_a_step_from_the_command_line_is_seeded():
 
 
 @pytest.mark.parametrize(
-    ("step", "words"), [(lambda image, rng: np.rot90(image), "scene_step"), (lambda *_: 1 / 0, "Zero")]
+    ("step", "words"),
+    [(lambda image, rng: np.rot90(image), "scene_step"), (lambda *_: 1 / 0, "Zero")],
 )
 def test_a_step_that_goes_wrong_is_explained(step, words):
     with pytest.raises(yoloprep.YoloprepError, match=words):

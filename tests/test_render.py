@@ -133,7 +133,8 @@ COLOUR_STEPS = [
 
 @pytest.mark.parametrize("step", COLOUR_STEPS)
 @pytest.mark.parametrize(
-    ("channels", "depth"), [(3, np.uint8), (1, np.uint8), (4, np.uint8), (1, np.uint16), (3, np.uint16)]
+    ("channels", "depth"),
+    [(3, np.uint8), (1, np.uint8), (4, np.uint8), (1, np.uint16), (3, np.uint16)],
 )
 def test_colour_steps_keep_depth_channels_and_labels(step, channels, depth):
     source = np.random.default_rng(0).integers(0, np.iinfo(depth).max, (80, 100, channels), depth)

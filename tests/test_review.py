@@ -104,7 +104,8 @@ def test_the_report_works_in_a_browser(sample):
           const menu = document.getElementById(id);
           menu.value = [...menu.options].find((option) => option.text === text).value;
           menu.dispatchEvent(new Event("change"));
-          return [...document.querySelectorAll(".gallery figure")].filter((f) => f.offsetHeight).length;
+          const figures = [...document.querySelectorAll(".gallery figure")];
+          return figures.filter((figure) => figure.offsetHeight).length;
         };
         return {
           broken: [...document.images].filter((image) => !image.naturalWidth).length,

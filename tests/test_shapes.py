@@ -86,7 +86,9 @@ def test_a_polygon_over_the_edge_is_truly_clipped():
 
 
 def test_a_keypoint_outside_keeps_its_slot():
-    files.coco("in/a.json", {"a.jpg": [{"keypoints": [-25, 9, 2, 30, 24, 2, 20, 24, 1]}]}, {1: FACE})
+    files.coco(
+        "in/a.json", {"a.jpg": [{"keypoints": [-25, 9, 2, 30, 24, 2, 20, 24, 1]}]}, {1: FACE}
+    )
     assert codes(run("convert coco2yolo in -o out --task pose")) == {"keypoint-outside"}
     assert files.rows("out")["train/a"][0][5:] == [0, 0, 0, 0.3, 0.3, 2, 0.2, 0.3, 1]
     described = files.description("out")

@@ -77,7 +77,9 @@ def test_a_closed_pipe_ends_quietly(sample):
 
 
 def test_a_terminal_gets_a_progress_bar(sample):
-    files.write("slow.py", "import time\ndef wait(image, rng):\n    time.sleep(.1)\n    return ~image")
+    files.write(
+        "slow.py", "import time\ndef wait(image, rng):\n    time.sleep(.1)\n    return ~image"
+    )
     screen, terminal = pty.openpty()
     words = [sys.executable, "-m", "yoloprep", "augment", sample / "voc", "-o", "out"]
     subprocess.run([*words, "--step", "slow:wait", "--jobs", "2"], stderr=terminal, check=True)

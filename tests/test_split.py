@@ -59,4 +59,6 @@ def test_splitting_comes_before_augmenting(sample):
 
 @pytest.mark.parametrize("options", ["--split 80/30", "--split x", "--split 50/50 --group-by '('"])
 def test_wrong_splits_are_usage_errors(sample, options):
-    assert options.split()[-2] in fails(f"convert voc2yolo {sample}/voc -o out {options}", 2)["error"]
+    assert (
+        options.split()[-2] in fails(f"convert voc2yolo {sample}/voc -o out {options}", 2)["error"]
+    )

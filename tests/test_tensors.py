@@ -104,7 +104,8 @@ def test_the_network_input_matches_the_targets():
 
 
 @pytest.mark.parametrize(
-    "command", ["check", "stats", "preview -o a.jpg", "report -o a.html", "augment -o a", "tile -o a"]
+    "command",
+    ["check", "stats", "preview -o a.jpg", "report -o a.html", "augment -o a", "tile -o a"],
 )
 def test_any_command_reads_a_tensor_folder(command):
     files.yolo("in", {"train/a.jpg": LARGE})

@@ -38,7 +38,10 @@ def test_one_epoch_with_nothing_rejected(tmp_path, task, model):
     shutil.move("out", "moved")
     # Settings of its own, and a font where it would fetch one.
     files.write("settings/Ultralytics/Arial.ttf", "")
-    environment = os.environ | {"YOLO_OFFLINE": "true", "YOLO_CONFIG_DIR": str(tmp_path / "settings")}
+    environment = os.environ | {
+        "YOLO_OFFLINE": "true",
+        "YOLO_CONFIG_DIR": str(tmp_path / "settings"),
+    }
     arguments = [f"yolo11n{model}.yaml", tmp_path / "moved/data.yaml", tmp_path / "runs"]
     printed = subprocess.run(
         [PYTHON, "-c", TRAIN, *arguments], env=environment, capture_output=True, text=True

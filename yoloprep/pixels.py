@@ -6,6 +6,7 @@ Files are read and written by Python and only coded by OpenCV, which cannot open
 import os
 import sys
 import tempfile
+import threading
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ _REDUCED = {
     4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
     8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
 }
+_REDIRECTING = threading.Lock()  # Dask workers may have several threads
 _CLOSE_ENOUGH = 0.9  # a smaller saving of memory is not worth resampling twice
 
 
@@ -55,7 +57,7 @@ def inspect(path: str) -> tuple[Array, str]:
     """Small pixels that prove the file decodes, and what the codec muttered meanwhile."""
     # Codecs write straight to the descriptor, and never say which file they mean.
     sys.stderr.flush()
-    with tempfile.TemporaryFile() as log:
+    with _REDIRECTING, tempfile.TemporaryFile() as log:
         terminal = os.dup(2)
         os.dup2(log.fileno(), 2)
         try:

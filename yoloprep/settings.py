@@ -52,7 +52,9 @@ class Setting(NamedTuple):
 class Settings:
     def __post_init__(self) -> None:
         for each in self.described():
-            each.check(getattr(self, each.name))
+            each.check(value := getattr(self, each.name))
+            if each.kind is float:  # so that 1 and 1.0 make the same job
+                object.__setattr__(self, each.name, float(value))
 
     @classmethod
     def described(cls) -> list[Setting]:

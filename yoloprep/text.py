@@ -203,6 +203,8 @@ def decode_json(data: Any, kind: Any) -> Any:
     except msgspec.ValidationError as error:
         raise BadFileError("broken-file", f"has the wrong structure: {error}") from None
     except msgspec.DecodeError as error:
+        if "UTF-8" in str(error):
+            raise BadFileError("bad-encoding", "is not utf-8 text") from None
         place = re.search(r"\(byte (\d+)\)", str(error))
         end = int(place[1]) if place else 0
         near = bytes(data[max(0, end - 20) : end + 20]).decode(errors="replace")

@@ -88,7 +88,7 @@ class Source:
                 self.ledger.report("skipped-file", folder, "is an output of yoloprep")
                 continue
             for entry in entries:
-                if entry.is_file():
+                if entry.is_file() and entry.name != RUN_RECORD:
                     yield entry.path
                 elif entry.is_dir() and entry.name not in _NEVER_DATA:
                     waiting.append((entry.path, (*above, real)))

@@ -21,7 +21,9 @@ _SECONDS_WITHOUT_WORKERS = 120
 class Cluster:
     def __init__(self, address: str) -> None:
         try:
-            self._client = distributed.Client(address, _CONNECT_SECONDS, set_as_default=False)
+            self._client = distributed.Client(
+                address, timeout=_CONNECT_SECONDS, set_as_default=False
+            )
         except (OSError, ValueError) as error:
             raise YoloprepError(f"no Dask scheduler answers at {address}: {error}") from None
         self._futures: deque[Any] = deque()

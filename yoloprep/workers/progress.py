@@ -1,9 +1,11 @@
 """A progress bar on a terminal, and nothing anywhere else."""
 
+import shutil
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 _DELAY = 0.3  # seconds; quicker work needs no bar
 
@@ -22,7 +24,9 @@ def progress(doing: str, total: int, quiet: bool) -> Iterator[Callable[[int], ob
 
     tqdm.monitor_interval = 0  # its thread would outlive the bar, and be forked
     tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed run would leak
-    with tqdm(desc=doing, total=total, unit="", leave=False, delay=_DELAY) as bar:
+    columns, rows = shutil.get_terminal_size()  # tqdm hides on a terminal that states no size
+    style: dict[str, Any] = {"ncols": columns - 1, "nrows": rows, "unit": "", "leave": False}
+    with tqdm(desc=doing, total=total, delay=_DELAY, **style) as bar:
         yield lambda done: bar.update(done - bar.n)
 
 
