@@ -61,6 +61,8 @@ DIALECTS = [
     ("label", lambda text: "0.0 2.525e-1 5E-01 .295 +0.5"),
     ("yaml", lambda text: text.replace("names", "Names").replace("train", "TRAIN")),
     ("yaml", lambda text: text.replace("  0", "\t'0'").replace("1", '"1"')),
+    ("yaml", lambda text: text.replace(": ", ":\xa0")),
+    ("labelme", lambda text: text.replace("rectangle", " Rectangle")),
     ("classes", lambda text: "狗, dog"),
     ("classes", lambda text: "0: 狗\n1: dog"),
     ("split", lambda text: "A"),

@@ -183,7 +183,7 @@ def read_yaml(path: str, encoding: str | None) -> dict[str, Any]:
     text = decode(read_bytes(path, MOST_YAML_BYTES), encoding)
     try:
         # Not the C loader, whose stack overflows on deep nesting.
-        content = yaml.load(text.expandtabs(2), yaml.BaseLoader)
+        content = yaml.load(text.expandtabs(2).replace("\xa0", " "), yaml.BaseLoader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", error)

@@ -24,6 +24,9 @@ class _Shape(msgspec.Struct):
     group_id: int | str | None = None
     mask: str | None = None
 
+    def __post_init__(self) -> None:
+        self.shape_type = self.shape_type and self.shape_type.strip().lower()
+
 
 class _File(msgspec.Struct, rename="camel"):
     shapes: list[_Shape] | None = None
