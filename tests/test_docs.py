@@ -1,0 +1,136 @@
+"""The manual's commands run, and its generated pages are current."""
+
+import json
+import os
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import distributed
+import files
+import numpy as np
+import pytest
+from conftest import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BOX = (10, 20, 40, 60)
+
+
+def follow(page, heading="", **variables):
+    """Runs the blocks of a page or a section in turn; returns the Python blocks' names."""
+    text, names = (ROOT / page).read_text(), {}
+    if heading:
+        text = text.split(f"## {heading}\n")[1].split("\n## ")[0]
+    variables["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    blocks = re.findall(r"```(sh|python)\n(.*?)```", text, re.S)
+    assert blocks
+    for language, code in blocks:
+        if module := re.match(r"# (\w+\.py)\n", code):
+            files.write(module[1], code)
+        elif language == "python":
+            exec(code, names)
+        elif "yoloprep" in code:  # without the installing, which is how the tests got here
+            script = code.rpartition("pip install . &&")[2]
+            subprocess.run(["bash", "-ec", script], env=os.environ | variables, check=True)
+    return names
+
+
+def test_generated_pages_are_current():
+    for path, text in runpy.run_path(ROOT / "docs/generate.py")["pages"]().items():
+        assert path.read_text() == text, "run python docs/generate.py"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text()):
+        content = (page.parent / target).read_bytes()
+        assert not anchor or f"# {anchor}\n".encode() in content.lower()
+
+
+def test_the_readme(sample):
+    shutil.copytree(sample, "sample_data")
+    follow("README.md")
+    assert len(files.provenance("out")) == 18
+    assert files.pixels("docs/sample.jpg").shape == files.pixels(ROOT / "docs/sample.jpg").shape
+
+
+def test_the_python_page(sample, monkeypatch):
+    shutil.copytree(sample, "sample_data")
+    monkeypatch.syspath_prepend(Path.cwd())
+    monkeypatch.setenv("NO_ALBUMENTATIONS_UPDATE", "1")
+    follow("docs/python.md")
+    assert all({"squeeze", "tint"} <= made["steps"].keys() for made in files.provenance("squeezed"))
+    rows = files.rows("mine")
+    for made in files.provenance("mine"):
+        new, factor = made["image"][7:-4], abs(made["sources"][0]["matrix"][0])
+        widths = [[row[3] for row in rows[key]] for key in (new, new.removesuffix("__aug1"))]
+        assert 0.6 <= factor <= 0.9
+        assert widths[0] == pytest.approx(np.multiply(widths[1], factor), abs=1e-5)
+
+
+def test_the_recipes_for_ones_own_data(sample):
+    shutil.copytree(sample / "voc", "photos")
+    for heading in re.findall(
+        r"## (Your own.*|More.*|Small.*|Only.*)", (ROOT / "docs/recipes.md").read_text()
+    ):
+        follow("docs/recipes.md", heading)
+    assert all(files.rows(out) for out in ("data", "more", "balanced", "tiles", "some"))
+    for task in "01":
+        follow(
+            "docs/recipes.md", "A Slurm array", SLURM_ARRAY_TASK_ID=task, SLURM_ARRAY_TASK_COUNT="2"
+        )
+    addresses = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=2, **addresses) as cluster:
+        follow("docs/recipes.md", "A Dask cluster", SCHEDULER=cluster.scheduler_address)
+    assert files.load_json("shard1.json")["status"] == "complete"
+    assert files.contents("nightly") == files.contents("clustered")
+
+
+def test_the_yolov1_recipe(sample):
+    shutil.copytree(sample / "voc", "VOCdevkit/VOC2007")
+    names = follow("docs/recipes.md", "YOLOv1 on VOC")
+    assert (names["inputs"].shape, names["targets"].shape) == ((8, 3, 448, 448), (54, 7, 7, 30))
+    np.testing.assert_array_equal(names["classes"].sum(axis=-1), names["present"])
+
+
+def test_three_sources_become_one_dataset():
+    files.write("model/data.yaml", "names: [person, bus, car]")
+    for n in range(30):
+        files.image(f"phone/IMG_{n}.JPG", (80, 100), orientation=6)
+        files.write(f"phone/IMG_{n}.xml", files.voc_xml(f"IMG_{n}.JPG", [("Car", BOX)]))
+    categories = {
+        id: {"name": name, "supercategory": "things" if id else "none"}
+        for id, name in enumerate(["things", "car", "person"])
+    }
+    copies = {f"shot{n // 2}_jpg.rf.{n}f.jpg": [{"category_id": 2}] for n in range(40)}
+    files.coco("roboflow/train/_annotations.coco.json", copies, categories)
+    box = '<box label="bus" xtl="10" ytl="20" xbr="40" ybr="60"/>'
+    frames = [f"clip{clip}/frame_000{n}.jpg" for clip in range(10) for n in range(3)]
+    for frame in frames:
+        files.image(f"cvat/images/{frame}")
+    listed = "".join(
+        f'<image name="{frame}" width="100" height="80">{box}</image>' for frame in frames
+    )
+    files.write("cvat/annotations.xml", f"<annotations>{listed}</annotations>")
+
+    follow("docs/recipes.md", "Three sources, one dataset")
+
+    assert files.class_names("merged") == ["person", "bus", "car"]
+    splits, expected = defaultdict(set), {"IMG_": "car", "shot": "person", "clip": "bus"}
+    for key, labels in files.labels("merged").items():
+        split, stem = key.split("/")
+        assert labels == [(expected[stem[:4]], BOX)]
+        splits[re.match(r"\D+\d+", stem)[0]].add(split)
+    assert [len(own) for own in splits.values()] == [1] * 60
+    assert Counter(key.split("/")[0] for key in files.rows("merged")) == {
+        "train": 80,
+        "val": 10,
+        "test": 10,
+    }
+    record = json.loads(Path("merged/yoloprep.json").read_text())
+    assert record["renamed"]["clip1_frame_0001.jpg"].endswith("clip1/frame_0001.jpg")
+    assert all(each["val"] and each["test"] for each in record["classes"])
