@@ -194,7 +194,7 @@ def test_a_dry_run_writes_nothing_and_counts_truly(job):
         ("recipe", "hsv_s was 0.7 and is 0.1"),
         ("label", "the labels changed"),
         ("image", "an image file"),
-        ("library", "numpy was"),
+        ("library", "cv2 was"),
     ],
 )
 def test_resume_says_what_differs(sample, monkeypatch, change, words):
@@ -207,9 +207,7 @@ def test_resume_says_what_differs(sample, monkeypatch, change, words):
     elif change == "image":
         os.utime(next(Path("in/JPEGImages").iterdir()), (0, time.time() + 9))
     elif change == "library":
-        from yoloprep.version import versions
-
-        monkeypatch.setitem(versions(), "numpy", "9")
+        monkeypatch.setattr("cv2.__version__", "9")
     options = "--hsv-s 0.1" * (change == "recipe")
     assert words in fails(f"augment in -o out --hsv --resume {options}")["error"]
 

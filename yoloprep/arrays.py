@@ -33,6 +33,11 @@ def ranks(groups: Array) -> Array:
     return np.arange(len(groups)) - np.searchsorted(groups, groups)
 
 
+def keeps_all(rows: Array, count: int) -> bool:
+    """Whether taking these rows out of `count` would change nothing."""
+    return len(rows) == count and np.array_equal(rows, np.arange(count))
+
+
 def where(mask: ArrayLike) -> list[int]:
     rows: list[int] = np.flatnonzero(mask).tolist()
     return rows

@@ -1,4 +1,7 @@
-"""All box arithmetic. A box is a row of continuous pixel edges: x1, y1, x2, y2."""
+"""All box arithmetic. A box is a row of continuous pixel edges: x1, y1, x2, y2.
+
+The work is done on whole columns, since NumPy is several times slower along a short last axis.
+"""
 
 import numpy as np
 
@@ -13,12 +16,8 @@ def whole(size: Array) -> Array:
 
 
 def sides(box: Array) -> Array:
-    return box[..., 2:] - box[..., :2]
-
-
-def centres(box: Array) -> Array:
-    middle: Array = (box[..., :2] + box[..., 2:]) / 2
-    return middle
+    x1, y1, x2, y2 = box.T
+    return np.column_stack([x2 - x1, y2 - y1])
 
 
 def areas(box: Array) -> Array:
@@ -27,26 +26,29 @@ def areas(box: Array) -> Array:
 
 
 def from_xywh(xywh: Array) -> Array:
-    return np.concatenate([xywh[:, :2], xywh[:, :2] + xywh[:, 2:]], axis=1)
+    x, y, width, height = xywh.T
+    return np.column_stack([x, y, x + width, y + height])
 
 
 def to_xywh(box: Array) -> Array:
-    return np.concatenate([box[:, :2], sides(box)], axis=1)
+    x1, y1, x2, y2 = box.T
+    return np.column_stack([x1, y1, x2 - x1, y2 - y1])
 
 
 def from_cxcywh(cxcywh: Array) -> Array:
-    centre, half = cxcywh[:, :2], cxcywh[:, 2:] / 2
-    return np.concatenate([centre - half, centre + half], axis=1)
+    x, y, width, height = cxcywh.T
+    return np.column_stack([x - width / 2, y - height / 2, x + width / 2, y + height / 2])
 
 
-def to_cxcywh(box: Array) -> Array:
-    return np.concatenate([centres(box), sides(box)], axis=1)
+def _axis_fractions(edges: Array, side: Array) -> tuple[Array, Array]:
+    start, stop = edges
+    return (start + stop) / 2 / side, (stop - start) / side
 
 
 def to_fractions(box: Array, size: Array) -> Array:
     """Centre and sides as fractions of the image, as YOLO has them."""
-    fractions: Array = to_cxcywh(box) / np.tile(size, 2)
-    return fractions
+    (x, width), (y, height) = map(_axis_fractions, (box.T[::2], box.T[1::2]), size.T)
+    return np.column_stack([x, y, width, height])
 
 
 def snapped(box: Array, size: Array) -> Array:
@@ -54,23 +56,28 @@ def snapped(box: Array, size: Array) -> Array:
 
     An axis takes whole or two-decimal edges if those would have been written as the same text.
     """
-    read = to_fractions(box, size)
-    for decimals in (2, 0):
-        plain = box.round(decimals)
-        same = np.abs(to_fractions(plain, size) - read) < 0.5001 * 10.0**-YOLO_DECIMALS
-        box = np.where(np.tile(same[:, :2] & same[:, 2:], 2), plain, box)
+    box, rounding = box.copy(), 0.5001 * 10.0**-YOLO_DECIMALS
+    for axis, side in enumerate(size.T.astype(float)):
+        edges = np.ascontiguousarray(box.T[axis::2])
+        read = _axis_fractions(edges, side)
+        for decimals in (2, 0):
+            plain = edges.round(decimals)
+            centre, length = map(np.subtract, _axis_fractions(plain, side), read)
+            np.copyto(edges, plain, where=np.maximum(abs(centre), abs(length)) < rounding)
+        box.T[axis::2] = edges
     return box
 
 
 def ordered(box: Array) -> Array:
-    first, second = box[:, :2], box[:, 2:]
-    return np.concatenate([np.minimum(first, second), np.maximum(first, second)], axis=1)
+    x1, y1, x2, y2 = box.T
+    low, high = np.minimum, np.maximum
+    return np.column_stack([low(x1, x2), low(y1, y2), high(x1, x2), high(y1, y2)])
 
 
 def clipped(box: Array, bounds: Array) -> Array:
     shape = np.broadcast_shapes(box.shape, bounds.shape)
     inside = np.empty(shape)
-    for edge in range(4):  # whole columns, as NumPy is slow along a short last axis
+    for edge in range(4):
         low, high = bounds[..., edge % 2], bounds[..., edge % 2 + 2]
         np.minimum(np.maximum(box[..., edge], low), high, out=inside[..., edge])
     return inside
@@ -91,7 +98,7 @@ def ellipses(box: Array, steps: int = 64) -> Array:
     """Points on the ellipse that each box encloses."""
     angles = np.arange(steps) * (2 * np.pi / steps)
     circle = np.column_stack([np.cos(angles), np.sin(angles)])
-    points: Array = centres(box)[:, None] + circle * sides(box)[:, None] / 2
+    points: Array = box[:, None, :2] + (circle + 1) * sides(box)[:, None] / 2
     return points
 
 

@@ -14,7 +14,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from yoloprep import boxes
-from yoloprep.arrays import Array, offsets, owners, spans
+from yoloprep.arrays import Array, keeps_all, offsets, owners, spans
 from yoloprep.findings import Ledger
 from yoloprep.geometry import move_points
 from yoloprep.outlines import Outlines
@@ -260,7 +260,7 @@ class Dataset:
 
     def take(self, rows: Array) -> "Dataset":
         """These images, in this order, with their objects."""
-        if np.array_equal(rows, np.arange(len(self.images))):
+        if keeps_all(rows, len(self.images)):
             return self
         counts = self.counts[rows]
         objects = self.objects.take(spans(self.starts[rows], counts))

@@ -47,10 +47,13 @@ def place(dataset: Dataset, grid: Grid) -> Placement:
     cell = np.minimum((values[:, :2] * side + 1e-9).astype(np.int64), side - 1)
     values[:, :2] = (values[:, :2] * side - cell).clip(0, 1)
     key = (objects.image * side + cell[:, 1]) * side + cell[:, 0]
-    row = np.arange(len(objects))
-    by_size = (*objects.box.T, objects.label, -boxes.areas(objects.box))
-    order = np.lexsort((*{"first": (row,), "last": (-row,)}.get(grid.collision, by_size), key))
-    slot = np.empty(len(objects), np.int64)
+    _, which, sharers = np.unique(key, return_inverse=True, return_counts=True)
+    row = np.flatnonzero(sharers[which] > 1)
+    box = objects.box[row]
+    by_size = (*box.T, objects.label[row], -boxes.areas(box))
+    preference = {"first": (row,), "last": (-row,)}.get(grid.collision, by_size)
+    order = row[np.lexsort((*preference, key[row]))]
+    slot = np.zeros(len(objects), np.int64)
     slot[order] = ranks(key[order])
     return Placement(cell, values, slot, slot >= (grid.boxes if grid.collision == "slots" else 1))
 

@@ -1,13 +1,14 @@
-import functools
+import importlib
 import sys
 
 VERSION = "0.1.0"
 
 
-@functools.cache
-def versions() -> dict[str, str]:
-    """Of everything that decides the bytes of an output."""
-    from importlib.metadata import version
+def versions(draws: bool = True) -> dict[str, str]:
+    """Of everything that decides the bytes of an output.
 
-    libraries = {name: version(name) for name in ("numpy", "opencv-python-headless", "shapely")}
+    The modules are asked and not the installer, since four packages provide `cv2`.
+    """
+    names = ("numpy", "cv2", "shapely") if draws else ("numpy",)
+    libraries = {name: importlib.import_module(name).__version__ for name in names}
     return {"yoloprep": VERSION, "python": "{}.{}".format(*sys.version_info), **libraries}

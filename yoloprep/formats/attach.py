@@ -33,7 +33,7 @@ def by_own_stem(source: Source, dataset: Dataset) -> Dataset:
     wanted = []
     for origin, stated in zip(images.origin.tolist(), images.name.tolist(), strict=True):
         folder, _, file = origin.rpartition(os.sep)
-        name = stem = file[: file.rfind(".")]
+        name = stem = file.rpartition(".")[0]
         if stem in stated:
             _, stated_stem, suffix = split_name(stated)
             name += suffix * (stated_stem == stem)
@@ -90,7 +90,7 @@ def split_by_folders(source: Source, dataset: Dataset) -> Dataset:
     known: dict[tuple[str, str], int] = {}
     splits = []
     for origin, path in zip(dataset.images.origin, dataset.images.path, strict=True):
-        key = (origin[: origin.rfind(os.sep)], path[: path.rfind(os.sep)])
+        key = (origin.rpartition(os.sep)[0], path.rpartition(os.sep)[0])
         if key not in known:
             known[key] = source.split_by_folder(origin, path)
         splits.append(known[key])

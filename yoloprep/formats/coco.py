@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 
 from yoloprep import text
-from yoloprep.arrays import Array, column, where
+from yoloprep.arrays import Array, column, keeps_all, where
 from yoloprep.dataset import Dataset, Images, Objects, Skeleton
 from yoloprep.errors import BadFileError
 from yoloprep.formats import attach, labelme, words
@@ -192,8 +192,9 @@ def _read_file(source: Source, path: str) -> tuple[Dataset, list[_Category]]:
         ledger.report("missing-image", path, f"has annotations for the unlisted image_id {id}")
 
     order = np.argsort(image, kind="stable")
+    order = order[((image >= 0) & (label >= 0))[order]]
     objects = replace(objects, image=image, label=label.astype(np.int32))
-    objects = objects.take(order[((image >= 0) & (label >= 0))[order]])
+    objects = objects if keeps_all(order, len(objects)) else objects.take(order)
     skeletons = _skeletons(categories, classes, objects)
     most = max((len(skeleton.names) for skeleton in skeletons.values()), default=0)
     objects = objects.with_keypoints(most if objects.keypoints.shape[1] else 0)

@@ -1,22 +1,37 @@
 """Writes COCO JSON as a stream, so that no run holds all of it."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise, repeat
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from yoloprep import boxes, masks
+from yoloprep.arrays import where
 from yoloprep.dataset import Dataset
 from yoloprep.errors import UsageError
 from yoloprep.findings import Ledger
 from yoloprep.folder import Folder
 from yoloprep.formats.writer import Entries, Entry, Writer, stem
 from yoloprep.options import Options
+from yoloprep.outlines import Outlines
 
 _DECIMALS = 6
+# Ids are known only at the end. JSON holds no NUL, so that can stand for the image's.
+_OPENING = b',\n{"id":%d,"image_id":\0,'
 _encode = msgspec.json.encode
+
+
+class _Annotation(msgspec.Struct, omit_defaults=True, gc=False):
+    category_id: int | None
+    bbox: list[float]
+    area: float
+    iscrowd: int
+    segmentation: Any
+    keypoints: list[float] | None = None
+    num_keypoints: int | None = None
+    score: float | None = None
 
 
 class CocoWriter(Writer):
@@ -38,17 +53,16 @@ class CocoWriter(Writer):
         return [*super().folders(), "annotations"]
 
     def write_labels(self, folder: Folder, part: Dataset) -> list[Entry]:
-        """Each entry is lines of JSON: the image, then its annotations, all still without ids."""
-        lines = list(map(_encode, self._annotations(part)))
+        """An entry has a line for the image's id and one for the image, then its annotations."""
+        encoded = map(_encode, self._annotations(part))
+        lines = [_OPENING + line[1:].replace(b"%", b"%%") for line in encoded]
         images, starts = part.images, part.starts.tolist()
-        entries = []
-        for row, (name, (width, height)) in enumerate(
-            zip(images.name, images.size.tolist(), strict=True)
-        ):
+        splits, sizes, entries = images.split.tolist(), images.size.tolist(), []
+        for row, (name, (width, height)) in enumerate(zip(images.name, sizes, strict=True)):
             image = {"file_name": name, "width": width, "height": height}
-            own = [_encode(self._image_id(name, images.id[row])), _encode(image)]
-            text = b"\n".join(own + lines[starts[row] : starts[row + 1]])
-            entries.append(Entry(int(images.split[row]), name, text))
+            id, own = self._image_id(name, images.id[row]), lines[starts[row] : starts[row + 1]]
+            text = b"\n".join([_encode(id), _encode(image), b"".join(own)])
+            entries.append(Entry(splits[row], name, text))
         return entries
 
     def _image_id(self, name: str, source_id: Any) -> int | str | None:
@@ -58,45 +72,35 @@ class CocoWriter(Writer):
             raise UsageError(f"--image-ids source needs COCO ids, and {name} has none")
         return source_id if self.options.image_ids == "source" else None
 
-    def _annotations(self, part: Dataset) -> Iterator[dict[str, Any]]:
+    def _annotations(self, part: Dataset) -> list[_Annotation]:
         objects, outline = part.objects, part.objects.outline
         area = boxes.areas(objects.box)
+        drawn: Iterator[list[list[float]]] = repeat([])
         if self.has_shapes and len(outline.points):
-            area = np.where(outline.present, outline.areas(), area)
-        area = np.where(objects.area > 0, objects.area, area).round(_DECIMALS + 6)
-        numbers = outline.points.round(_DECIMALS).ravel().tolist() if self.has_shapes else []
-        edges, first_ring = (2 * outline.ring_starts).tolist(), outline.first_ring.tolist()
-        columns = (objects.label, boxes.to_xywh(objects.box).round(_DECIMALS), area, objects.crowd)
-        for row, (label, box, size, crowd) in enumerate(
-            zip(*(c.tolist() for c in columns), strict=True)
-        ):
-            rings = range(first_ring[row], first_ring[row + 1]) if numbers else ()
-            drawn = objects.mask[row] or [numbers[edges[ring] : edges[ring + 1]] for ring in rings]
-            if crowd and rings:
-                drawn = masks.encode(
-                    outline.rings(row), *part.images.size[objects.image[row]].tolist()
-                )
-            annotation = {
-                "category_id": self.ids[label],
-                "bbox": box,
-                "area": size,
-                "iscrowd": int(crowd),
-                "segmentation": drawn,
-            }
-            if skeleton := part.skeletons.get(part.classes[label]):
-                points = objects.keypoints[row, : len(skeleton.names)].round(_DECIMALS).tolist()
-                annotation["keypoints"] = [n for x, y, seen in points for n in (x, y, int(seen))]
-                annotation["num_keypoints"] = sum(seen > 0 for _, _, seen in points)
-            if (score := objects.score[row]) == score:
-                annotation["score"] = float(score)
-            yield annotation
+            area, drawn = np.where(outline.present, outline.areas(), area), _polygons(outline)
+        columns = (
+            np.array(self.ids, object)[objects.label],
+            boxes.to_xywh(objects.box).round(_DECIMALS),
+            np.where(objects.area > 0, objects.area, area).round(_DECIMALS + 6),
+            objects.crowd.astype(int),
+        )
+        annotations = list(map(_Annotation, *(each.tolist() for each in columns), drawn))
+        for row in where(objects.mask.astype(bool)):
+            annotations[row].segmentation = objects.mask[row]
+        for row in where(objects.crowd & outline.present & self.has_shapes):
+            size = part.images.size[objects.image[row]].tolist()
+            annotations[row].segmentation = masks.encode(outline.rings(row), *size)
+        for row in where(~np.isnan(objects.score)):
+            annotations[row].score = float(objects.score[row])
+        for row, keypoints, seen in _keypoints(part):
+            annotations[row].keypoints, annotations[row].num_keypoints = keypoints, seen
+        return annotations
 
     def finish(self, folder: Folder, entries: Entries, ledger: Ledger) -> None:
         counts = {"image": 0, "annotation": 0}  # ids run on from split to split
         for split in self.splits:
             pieces = self._document(entries, split, counts)
-            joined = iter(lambda pieces=pieces: b"".join(islice(pieces, 4096)), b"")  # type: ignore[misc]
-            folder.stream(f"annotations/instances_{split}.json", joined)
+            folder.stream(f"annotations/instances_{split}.json", _in_bulk(pieces))
 
     def _document(self, entries: Entries, split: str, counts: dict[str, int]) -> Iterator[bytes]:
         yield b'{"info":{"description":"Written by yoloprep"},"licenses":[],\n"categories":'
@@ -112,12 +116,12 @@ class CocoWriter(Writer):
             yield b'%s\n{"id":%s,%s' % (b"," if ids else b"", id, image[1:])
             ids[id] = None
         yield b'],\n"annotations":['
-        comma = b""
+        before = counts["annotation"]
         for id, entry in zip(ids, self.in_split(entries, split), strict=True):
-            for line in entry.text.split(b"\n")[2:]:
-                counts["annotation"] += 1
-                yield b'%s\n{"id":%d,"image_id":%s,%s' % (comma, counts["annotation"], id, line[1:])
-                comma = b","
+            template, last = entry.text.split(b"\n", 2)[2], counts["annotation"]
+            counts["annotation"] += template.count(b"\0")
+            lines = template % tuple(range(last + 1, counts["annotation"] + 1))
+            yield lines.replace(b"\0", id).removeprefix(b"," * (last == before))
         yield b"]}\n"
 
     def _categories(self) -> Iterator[dict[str, Any]]:
@@ -127,3 +131,26 @@ class CocoWriter(Writer):
                 category["keypoints"] = skeleton.names
                 category["skeleton"] = [[end + 1 for end in bone] for bone in skeleton.bones]
             yield category
+
+
+def _in_bulk(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    while joined := b"".join(islice(pieces, 512)):
+        yield joined
+
+
+def _polygons(outline: Outlines) -> Iterator[list[list[float]]]:
+    numbers = outline.points.round(_DECIMALS).ravel().tolist()
+    rings = [numbers[start:stop] for start, stop in pairwise((2 * outline.ring_starts).tolist())]
+    return (rings[start:stop] for start, stop in pairwise(outline.first_ring.tolist()))
+
+
+def _keypoints(part: Dataset) -> Iterator[tuple[int, list[float], int]]:
+    """For each object with a skeleton: its row, its keypoints, and how many are labelled."""
+    for label, name in enumerate(part.classes):
+        if skeleton := part.skeletons.get(name):
+            rows = where(part.objects.label == label)
+            points = part.objects.keypoints[rows, : len(skeleton.names)].round(_DECIMALS)
+            values = points.astype(object)
+            values[..., 2] = points[..., 2].astype(int)  # flags are written without a point
+            flat = values.reshape(len(rows), 3 * points.shape[1]).tolist()
+            yield from zip(rows, flat, (points[..., 2] > 0).sum(axis=1).tolist(), strict=True)

@@ -51,7 +51,7 @@ class Collector:
         self.options, self.ledger = options, Ledger()
         self.file = ""
         self._images: list[list[Any]] = []
-        self._objects: list[tuple[int, int, int]] = []
+        self._objects: list[int] = []  # image, label and line of each, in turn
         self._boxes: list[float] = []
         self._rarer: dict[str, dict[int, Any]] = {}
         self._labels: dict[str, int] = {}
@@ -70,10 +70,10 @@ class Collector:
             if not (name := clean_name(name or "")):
                 raise BadFileError("bad-row", "an object has no class name", line)
             label = self._labels.setdefault(name, len(self._labels))
-        for key, value in rarer.items():
+        for key, value in rarer.items() if rarer else ():
             if value is not None and value is not False:
-                self._rarer.setdefault(key, {})[len(self._objects)] = value
-        self._objects.append((len(self._images) - 1, label, line))
+                self._rarer.setdefault(key, {})[len(self._objects) // 3] = value
+        self._objects += len(self._images) - 1, label, line
         self._boxes += box
 
     def leave_out(self, reason: str) -> None:
@@ -104,7 +104,7 @@ class Collector:
             self._condemn(error)
 
     def finish(self) -> Dataset:
-        count = len(self._objects)
+        count = len(self._objects) // 3
         self.ledger.read += count
         name, origin, width, height, usable = (
             [image[field] for image in self._images] for field in range(5)

@@ -24,9 +24,9 @@ _Candidate = tuple[str, str, str]  # an image's path, folder and name
 def split_name(name: str) -> tuple[str, str, str]:
     """Folders, stem and image suffix of a path written on any system."""
     folders, _, base = name.replace("\\", "/").rpartition("/")
-    dot = base.rfind(".")
-    if base[dot:].lower() in SUFFIXES:
-        return folders, base[:dot], base[dot:]
+    stem, dot, ending = base.rpartition(".")
+    if dot + ending.lower() in SUFFIXES:
+        return folders, stem, dot + ending
     return folders, base, ""
 
 
@@ -41,7 +41,7 @@ class Pairing:
             self._trails[folder] = _trail(source.within(folder))
             for path in paths:
                 name = path[len(folder) + 1 :]
-                self._by_stem[fold(name[: name.rfind(".")])].append((path, folder, name))
+                self._by_stem[fold(name.rpartition(".")[0])].append((path, folder, name))
         self._image_folders = {name for trail in self._trails.values() for name in trail}
         self._by_last_folder: dict[str, dict[tuple[str, ...], list[_Candidate]]] = {}
         self._likeness = cache(self._compare)
@@ -64,7 +64,7 @@ class Pairing:
 
     def _obvious(self, home: str, name: str, hint: str) -> str:
         """The only image with the stem, if the name has no folders that could say otherwise."""
-        candidates = self._by_stem.get(fold(name[: name.rfind(".")]), ())
+        candidates = self._by_stem.get(fold(name.rpartition(".")[0]), ())
         if len(candidates) == 1 and (only := candidates[0])[2] == name:
             return only[0] if self._likeness(home, "", hint, only[1]) else ""
         return ""

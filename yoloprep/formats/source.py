@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 from yoloprep.dataset import TRAIN
@@ -116,12 +117,12 @@ class Source:
 
     def named(self, *names: str) -> list[str]:
         """The files at hand with one of these names or endings (from a dot), in that order."""
-        return [
-            path
-            for name in names
-            for path in self.files[name[name.rfind(".") :]]
-            if path.lower().endswith(name if name[0] == "." else os.sep + name)
+        endings = tuple(name if name[0] == "." else os.sep + name for name in names)
+        suffixes = {name[name.rfind(".") :] for name in names}
+        found = [
+            p for suffix in suffixes for p in self.files[suffix] if p.lower().endswith(endings)
         ]
+        return [path for ending in endings for path in found if path.lower().endswith(ending)]
 
     def within(self, path: str) -> str:
         """A path without the folders above the dataset, whose names mean nothing."""
@@ -156,25 +157,25 @@ def sources(paths: Iterable[str | list[str]], reading: Reading) -> list[Source]:
 def _by_suffix(paths: Iterable[str]) -> dict[str, list[str]]:
     found: dict[str, list[str]] = defaultdict(list)
     for path in sorted(paths):
-        found[path[path.rfind(".") :].lower()].append(path)
+        found["." + path.rpartition(".")[2].lower()].append(path)
     return found
 
 
 def by_folder(paths: Iterable[str]) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
-    for path in paths:
-        found.setdefault(folder_of(path), []).append(path)
+    for folder, run in groupby(paths, folder_of):
+        found.setdefault(folder, []).extend(run)
     return found
 
 
 # Plain string work: os.path costs more than parsing does, on a hundred thousand files.
 def folder_of(path: str) -> str:
-    return path[: path.rfind(os.sep)] or os.sep
+    return path.rpartition(os.sep)[0] or os.sep
 
 
 def name_of(path: str) -> str:
-    return path[path.rfind(os.sep) + 1 :]
+    return path.rpartition(os.sep)[2]
 
 
 def stem_of(path: str) -> str:
-    return path[path.rfind(os.sep) + 1 : path.rfind(".")]
+    return path.rpartition(os.sep)[2].rpartition(".")[0]

@@ -112,4 +112,4 @@ def plain_entries(part: Dataset) -> list[Entry]:
 
 
 def stem(name: str) -> str:
-    return name[: name.rfind(".")]
+    return name.rpartition(".")[0]

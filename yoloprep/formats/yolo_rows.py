@@ -90,8 +90,13 @@ class RowParser:
         if len(values) < 5:
             raise BadFileError("bad-row", f"has {len(values)} fields; a YOLO row has 5 or more")
         name, numbers = self._name(values[0]), values[1:]
-        count, width = self._keypoint_shape(numbers, found) if len(numbers) > 5 else (0, 0)
-        length = 4 + count * width if count or len(numbers) < 6 else len(numbers) // 2 * 2
+        if len(numbers) == 4:
+            x, y, width, height = numbers
+            if 0 <= x <= 1 and 0 <= y <= 1 and 0 <= width <= 1 and 0 <= height <= 1:
+                found.add(name, numbers, line)  # nearly every row, in half the time
+                return "box"
+        count, fields = self._keypoint_shape(numbers, found) if len(numbers) > 5 else (0, 0)
+        length = 4 + count * fields if count or len(numbers) < 6 else len(numbers) // 2 * 2
         rarer: dict[str, Any] = {}
         if len(numbers) != length:
             if (
@@ -104,9 +109,9 @@ class RowParser:
             faults.setdefault("has a confidence column", line)
         box, kind, bounded = numbers[:4], "box", numbers
         if count:
-            points = [numbers[at : at + width] for at in range(4, length, width)]
+            points = [numbers[at : at + fields] for at in range(4, length, fields)]
             for point in points:
-                if width == 2:
+                if fields == 2:
                     point.append(2 if min(point) >= 0 and max(point) > 0 else 0)
             rarer["keypoints"] = [value for point in points for value in point]
             kind, bounded = "pose", box

@@ -14,17 +14,12 @@ from yoloprep.version import versions
 Identity = dict[str, dict[str, Any]]
 
 
-def identity_of(settings: dict[str, Any], code: str, dataset: Dataset) -> Identity:
+def identity_of(settings: dict[str, Any], code: str, dataset: Dataset, redraws: bool) -> Identity:
     images, objects, outline = dataset.images, dataset.objects, dataset.objects.outline
-    columns = (
-        objects.image,
-        objects.label,
-        objects.box,
-        objects.keypoints,
-        objects.score,
-        objects.area,
-    )
+    columns = (objects.image, objects.label, objects.box, objects.keypoints)
+    numbers = (objects.score, objects.area)
     flags = (objects.difficult, objects.truncated, objects.crowd)
+    rings = (outline.points, outline.ring_sizes, outline.ring_counts)
     masks = objects.mask[objects.mask.astype(bool)].tolist()
     inputs = {
         "the classes": _digest(
@@ -36,12 +31,11 @@ def identity_of(settings: dict[str, Any], code: str, dataset: Dataset) -> Identi
         "an image file (its length or time of change)": _digest(
             images.stamp, images.size, images.orientation
         ),
-        "the labels": _digest(
-            *columns, *flags, masks, outline.points, outline.ring_sizes, outline.ring_counts
-        ),
+        "the labels": _digest(*columns, *numbers, *flags, masks, *rings),
         "the code of a custom step": _digest(code),
     }
-    identity = {"settings": settings, "versions": versions(), "inputs": inputs}
+    libraries = versions(draws=redraws or dataset.task == "obb")
+    identity = {"settings": settings, "versions": libraries, "inputs": inputs}
     as_read_back: Identity = json.loads(json.dumps(identity, default=os.fspath))
     return as_read_back
 

@@ -48,9 +48,8 @@ def run(job: Job, out: str) -> Summary:
     if options.dry_run:
         return _dry_run(job, out, own)
     settings = {"command": job.command, **options.as_json(), **job.settings}
-    output = Output(
-        out, identity_of(settings, job.code, job.dataset), options, job.writer.folders()
-    )
+    identity = identity_of(settings, job.code, job.dataset, job.reading.redraws)
+    output = Output(out, identity, options, job.writer.folders())
     if not output.join():
         return _recorded_summary(job, out)
     try:
