@@ -1,5 +1,6 @@
 """Switches, presets, hyper-parameter files and users' own steps."""
 
+import textwrap
 from pathlib import Path
 
 import files
@@ -109,3 +110,19 @@ def test_a_step_that_goes_wrong_is_explained(step, words):
     with pytest.raises(yoloprep.YoloprepError, match=words):
         yoloprep.augment("in", "out", yoloprep.Recipe(), yoloprep.Options(jobs=1), steps=[step])
     assert not Path("out/data.yaml").exists()
+
+
+def test_images_that_a_step_leaves_in_cycles_do_not_pile_up():
+    step = """
+        import weakref
+        alive = weakref.WeakSet()
+        class Knot: ...
+        def tangle(image, rng):
+            knot = Knot()
+            knot.held = knot, image
+            alive.add(knot)
+            assert len(alive) < 100
+            return 255 - image
+    """
+    files.write("mine.py", textwrap.dedent(step))
+    assert process("augment in -o out --step mine:tangle --copies 300 --jobs 2").returncode == 0

@@ -1,5 +1,6 @@
 """Settings of the process that suit many small images."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,18 @@ def keep_freed_memory() -> None:
         if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
             mallopt(_MMAP_THRESHOLD, 32 << 20)
             mallopt(_TRIM_THRESHOLD, 256 << 20)
+
+
+@contextmanager
+def no_cycle_search() -> Iterator[None]:
+    """The millions of rows that are read hold no cycles, and searching them is slow."""
+    searching = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if searching:
+            gc.enable()
 
 
 @contextmanager

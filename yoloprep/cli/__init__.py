@@ -51,7 +51,7 @@ def _stop(number: int, _: FrameType | None) -> None:
 def main() -> NoReturn:
     # Work is spread over processes, and idle BLAS threads take longer to start than a small job.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(100_000)  # the millions of rows that are read hold no cycles
+    gc.set_threshold(100_000)  # or imports, and workers that parse, would search for cycles in vain
     keep_freed_memory()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)

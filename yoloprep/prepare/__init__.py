@@ -13,10 +13,12 @@ from yoloprep.formats.source import Reading, Source, sources
 from yoloprep.formats.writer import Writer
 from yoloprep.prepare import classes, names, repairs, shapes, sizes, split
 from yoloprep.prepare.repeats import once_each
+from yoloprep.tuning import no_cycle_search
 
 Paths = Iterable[str | list[str]]
 
 
+@no_cycle_search()
 def load(paths: Paths, reading: Reading, writer: type[Writer] | None = None) -> Dataset:
     """Whatever can be used, fit for the writer if there is one. Faults go in the ledger."""
     options, ledger = reading.options, reading.ledger

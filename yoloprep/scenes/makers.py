@@ -1,5 +1,6 @@
 """From scenes to stored images and their labels; and the simplest scenes, for validation."""
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -71,6 +72,7 @@ class Studio:
                 break
             else:
                 sink.ledger.report("no-new-copy", images.path[source], "no step changes it")
+        gc.collect(0)  # a user's step may leave images in cycles, which Python takes for small
         sizes = np.array([scene.size for scene in scenes], np.int64).reshape(-1, 2)
         made = replace(images.take(np.array(rows, np.int64)), name=column(names), size=sizes)
         if sink.writer.HOLDS_IMAGES:

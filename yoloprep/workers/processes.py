@@ -4,6 +4,7 @@ The standard pools share one result pipe, and wait for ever if a worker is kille
 there. Here each has its own, so a death is always seen.
 """
 
+import gc
 import multiprocessing
 import os
 import pickle
@@ -88,6 +89,8 @@ def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     keep_freed_memory()
+    gc.freeze()  # searching what a fork inherited would copy it
+    gc.enable()
     threading.Thread(target=_die_with_parent, daemon=True).start()
     try:
         while True:
