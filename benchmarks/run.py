@@ -133,10 +133,9 @@ def main():
     arguments = parser.parse_args()
     arguments.work = arguments.work.resolve()
     arguments.work.mkdir(parents=True, exist_ok=True)
-    print(
-        f"| Job | Input | {SMALL} images, s | Large, s | MB | Peer | Peer's s | Peer's MB | Ratio |"
-    )
-    print("|---|---|---|---|---|---|---|---|---|")
+    heads = ["Job", "Large input", f"{SMALL} images, s", "Large, s", "MB"]
+    heads += ["Peer", "Peer, s", "Peer, MB", "Ratio"]
+    print(f"| {' | '.join(heads)} |\n|{'---|' * len(heads)}")
     for case in SCALE if arguments.only == "scale" else CASES:
         if not re.search(arguments.only, f"{case.name} {case.kind} {case.peer}"):
             continue
@@ -147,7 +146,7 @@ def main():
         for seconds, megabytes in large[2:]:
             peer = re.sub(r" (\w+2\w+|with MixUp)", "", case.peer)
             cells += [peer, f"{seconds:.2f}", f"{megabytes:.0f}", f"{seconds / large[0][0]:.2f}x"]
-        print(f"| {' | '.join(cells)} |", flush=True)
+        print(f"| {' | '.join(cells + [''] * (len(heads) - len(cells)))} |", flush=True)
 
 
 if __name__ == "__main__":

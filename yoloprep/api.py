@@ -1,7 +1,7 @@
 """Reading a dataset, and the four commands that write one."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -45,53 +45,29 @@ def convert(
     fit: Fit | None = None,
 ) -> Summary:
     """Write the dataset in another format; with `fit`, at one size."""
-    from yoloprep.jobs.run import Job, run
-
     fit, kind = fit or Fit(), writer_for(to)
-    with _prepared(sources, out, kind, options, redraws=bool(fit.imgsz)) as (dataset, reading):
-        maker = Maker()
-        if fit.imgsz:
-            from yoloprep.scenes.makers import Resize
+    maker = Maker()
+    if fit.imgsz:
+        from yoloprep.scenes.makers import Resize
 
-            maker = Resize(fit)
+        maker = Resize(fit)
+    with _prepared(sources, out, kind, options, redraws=maker.DRAWS) as (dataset, _, run):
         stage = one_for_one(np.arange(len(dataset.images)), maker)
-        job = Job(
-            "convert",
-            reading,
-            dataset,
-            kind(dataset, options),
-            [stage],
-            {"to": to, **fit.as_json()},
-        )
-        return run(job, os.path.abspath(out))
+        return run("convert", kind(dataset, options), [stage], {"to": to, **fit.as_json()})
 
 
 def tensorize(
     sources: Sources, out: StrPath, grid: Grid | None = None, options: Options = DEFAULTS
 ) -> Summary:
     """Write YOLOv1 targets."""
-    from yoloprep.jobs.run import Job, run
+    grid, maker = grid or Grid(), Maker()
+    if grid.imgsz:
+        from yoloprep.scenes.makers import NetworkInput
 
-    grid = grid or Grid()
-    with _prepared(sources, out, TensorWriter, options, redraws=bool(grid.imgsz)) as (
-        dataset,
-        reading,
-    ):
-        maker = Maker()
-        if grid.imgsz:
-            from yoloprep.scenes.makers import NetworkInput
-
-            maker = NetworkInput(Fit(imgsz=grid.imgsz, fit="stretch"))
+        maker = NetworkInput(Fit(imgsz=grid.imgsz, fit="stretch"))
+    with _prepared(sources, out, TensorWriter, options, redraws=maker.DRAWS) as (dataset, _, run):
         stage = one_for_one(np.arange(len(dataset.images)), maker)
-        job = Job(
-            "tensorize",
-            reading,
-            dataset,
-            TensorWriter(dataset, options, grid),
-            [stage],
-            grid.as_json(),
-        )
-        return run(job, os.path.abspath(out))
+        return run("tensorize", TensorWriter(dataset, options, grid), [stage], grid.as_json())
 
 
 def augment(
@@ -107,12 +83,11 @@ def augment(
 
     `steps` takes the place of `pipeline(recipe)`. The default recipe is the ultralytics preset.
     """
-    from yoloprep.jobs.run import Job, run
     from yoloprep.scenes import copies, pipeline
 
     recipe, kind = recipe or Recipe.of(preset="ultralytics"), writer_for(to)
     ordered = pipeline.as_steps(pipeline.pipeline(recipe) if steps is None else steps)
-    with _prepared(sources, out, kind, options, redraws=True) as (dataset, reading):
+    with _prepared(sources, out, kind, options, redraws=True) as (dataset, reading, run):
         untouched = np.flatnonzero((dataset.images.split != TRAIN) | recipe.originals)
         stages = [
             one_for_one(untouched, Maker()),
@@ -120,10 +95,7 @@ def augment(
         ]
         settings = {"to": to, **recipe.as_json(), "steps": [step.name for step in ordered]}
         files, code = {RECIPE_FILE: recipe.as_yaml()}, "".join(map(pipeline.code_of, ordered))
-        job = Job(
-            "augment", reading, dataset, kind(dataset, options), stages, settings, files, code
-        )
-        return run(job, os.path.abspath(out))
+        return run("augment", kind(dataset, options), stages, settings, files, code)
 
 
 def tile(
@@ -135,25 +107,15 @@ def tile(
     to: str = "yolo",
 ) -> Summary:
     """Cut the images of every split into tiles."""
-    from yoloprep.jobs.run import Job, run
     from yoloprep.scenes import tiles
 
     tiling, kind = tiling or Tiling(), writer_for(to)
-    with _prepared(sources, out, kind, options, redraws=True) as (dataset, reading):
+    with _prepared(sources, out, kind, options, redraws=True) as (dataset, reading, run):
         stage = tiles.stage(dataset, tiling, options.seed, reading.workers, reading.ledger)
         if not stage:
-            raise DatasetError(
-                "no tile has an object; --empty-share 1 keeps empty tiles", reading.ledger.findings
-            )
-        job = Job(
-            "tile",
-            reading,
-            dataset,
-            kind(dataset, options),
-            [stage],
-            {"to": to, **tiling.as_json()},
-        )
-        return run(job, os.path.abspath(out))
+            advice = "no tile has an object; --empty-share 1 keeps empty tiles"
+            raise DatasetError(advice, reading.ledger.findings)
+        return run("tile", kind(dataset, options), [stage], {"to": to, **tiling.as_json()})
 
 
 def as_paths(sources: Sources) -> list[str | list[str]]:
@@ -197,20 +159,21 @@ def with_pixels(dataset: Dataset, reading: Reading) -> Dataset:
 @contextmanager
 def _prepared(
     sources: Sources, out: StrPath, kind: type[Writer], options: Options, *, redraws: bool
-) -> Iterator[tuple[Dataset, Reading]]:
+) -> Iterator[tuple[Dataset, Reading, Callable[..., Summary]]]:
+    """The dataset, and a function that runs a job on it, given the other fields of `Job`."""
+    from yoloprep.jobs.run import Job, run
+
     paths = as_paths(sources)
-    require_apart(
-        [
-            *(p for given in paths for p in ([given] if isinstance(given, str) else given[:1])),
-            options.images_dir,
-        ],
-        out,
-    )
+    firsts = [
+        path for given in paths for path in ([given] if isinstance(given, str) else given[:1])
+    ]
+    require_apart([*firsts, options.images_dir], out)
     drawn_shapes = options.task not in (None, "detect") or (kind.FLAGS_CROWDS and not options.task)
     with reading_for(options, shapes=redraws or drawn_shapes, redraws=redraws, out=out) as reading:
         dataset = prepare.load_usable(paths, reading, kind)
         require_apart(by_folder(filter(None, dataset.images.path)), out)
-        yield with_pixels(dataset, reading) if redraws else dataset, reading
+        dataset = with_pixels(dataset, reading) if redraws else dataset
+        yield dataset, reading, lambda *job: run(Job(reading, dataset, *job), os.path.abspath(out))
 
 
 def require_apart(inputs: Iterable[StrPath | None], out: StrPath) -> None:

@@ -28,9 +28,9 @@ Receipts = Callable[[], Iterator[Receipt]]
 
 @dataclass(frozen=True)
 class Job:
-    command: str
     reading: Reading
     dataset: Dataset
+    command: str
     writer: Writer
     stages: Sequence[Stage]
     settings: dict[str, Any]  # beyond the shared options
