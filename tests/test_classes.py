@@ -96,3 +96,43 @@ def test_class_edits(options, classes, labels):
 def test_a_name_that_matches_nothing_gets_a_suggestion(option):
     files.voc("in", {"a.jpg": [("person", BOX)]})
     assert "did you mean 'person'" in fails(f"convert voc2yolo in -o out {option}", 2)["error"]
+
+
+ROW = "0 .25 .5 .3 .5"
+
+
+@pytest.mark.parametrize("own", [{"classes.txt": "dog\ncat"}, {"data.yaml": "names: [dog, cat]"}])
+def test_in_a_merge_names_is_for_sources_without_a_list(own):
+    for name, text in {"one/a.txt": ROW, "two/b.txt": ROW}.items():
+        files.image(files.write(name, text).with_suffix(".jpg"))
+    files.write(*(f"two/{name}" for name in own), *own.values())
+    assert "own-class-list" in codes(run("convert auto2yolo one two -o out --names cat,dog"))
+    assert names_in("out") == {"train/a": ["cat"], "train/b": ["dog"]}
+    run("convert auto2yolo two -o alone --names cat,dog")
+    assert names_in("alone") == {"train/b": ["cat"]}
+
+
+def test_two_lists_in_different_orders_are_ambiguous():
+    files.yolo("in", {"train/a.jpg": ROW}, names=("cat", "dog"))
+    for harmless in ("cat", "chat\nchien"):
+        files.write("in/labels/train/classes.txt", harmless)
+        assert not codes(run("stats in"))
+    files.write("in/labels/train/classes.txt", "dog\ncat")
+    assert codes(fails("convert yolo2yolo in -o out")) == {"ambiguous-classes"}
+    run("convert yolo2yolo in -o out --names in/labels/train/classes.txt")
+    assert names_in("out") == {"train/a": ["dog"]}
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "names"),
+    [
+        ("data.yaml", "names:\n  0:cat\n  1:hot dog", ["cat", "hot dog"]),
+        ("classes.txt", "0 cat\n1 hot dog", ["cat", "hot dog"]),
+        ("classes.txt", "0 stars\n1 star\n2 stars", ["0 stars", "1 star", "2 stars"]),
+    ],
+)
+def test_numbers_are_told_from_names(file, text, names):
+    files.image(files.write("in/a.txt", ROW).with_suffix(".jpg"))
+    files.write(f"in/{file}", text)
+    run("convert yolo2yolo in -o out")
+    assert files.class_names("out") == names

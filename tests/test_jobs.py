@@ -212,6 +212,24 @@ def test_resume_says_what_differs(sample, monkeypatch, change, words):
     assert words in fails(f"augment in -o out --hsv --resume {options}")["error"]
 
 
+@pytest.mark.parametrize("mode", ["symlink", "none", "copy"])
+def test_overwrite_spares_images_that_the_source_links_to(sample, mode):
+    run(f"convert voc2yolo {sample}/voc -o real")
+    run("convert yolo2yolo real -o linked --images symlink")
+    before = files.contents("real")
+    message = fails(f"convert yolo2yolo linked -o real --overwrite --images {mode}", 2)["error"]
+    assert "must not be, or hold, the input" in message
+    assert files.contents("real") == before
+
+
+def test_resume_blames_no_input_for_a_changed_option(sample):
+    run(f"convert voc2yolo {sample}/voc -o out --split 80/20")
+    message = fails(f"convert voc2yolo {sample}/voc -o out --split 80/20 --seed 1 --resume")[
+        "error"
+    ]
+    assert "seed was 0 and is 1." in message
+
+
 def test_overwrite_removes_what_is_stale_and_nothing_else(sample):
     run(f"augment {sample}/voc -o out --flip")
     mine = {"notes.txt": b"1", "images/train/mine.jpg": b"2", "runs/best.pt": b"3"}

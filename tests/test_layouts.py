@@ -33,6 +33,13 @@ LAYOUTS = {
         "VOC2012/ImageSets/Main/val.txt": "# held out\nb\n",
     },
     "beside": {"train/a.PNG": None, "train/a.xml": XML, "Valid/b.jpeg": None, "Valid/b.XML": XML},
+    "run together": {
+        "TrainSet/a.jpg": None, "TrainSet/a.xml": XML, "valdata/b.jpg": None, "valdata/b.xml": XML,
+    },
+    "twins": {
+        "Drone19-train/crash_test/a.jpg": None, "Drone19-train/crash_test/a.xml": XML,
+        "Drone19-val/b.jpg": None, "Drone19-val/b.xml": XML,
+    },
     "other names": {
         "ann/train/a.xml": XML, "photos/train/a.jpg": None,
         "ann/val/b.xml": XML, "photos/val/b.jpg": None,
@@ -136,6 +143,68 @@ def test_a_label_whose_image_is_gone_takes_no_namesake():
     Path("in/clip2/1.jpg").unlink()
     assert run("convert voc2yolo in -o out")["objects"]["dropped"] == {"missing-image": 1}
     assert list(files.labels("out").values()) == [[CAT]]
+
+
+@pytest.mark.parametrize(
+    ("labels", "images", "written"),
+    [
+        ({"instances_train.json": coco("0.jpg", "1.jpg")}, "train/0 test/0 test/1", ["train/0"]),
+        ({"a.json": coco("clip1/0.jpg", "clip2/1.jpg")}, "clip2/0 clip2/1", ["train/1"]),
+        ({"a.json": coco("01/0.jpg", "02/1.jpg")}, "02/0 02/1", ["train/1"]),
+    ],
+)
+def test_a_listed_image_that_is_gone_takes_no_unlabelled_namesake(labels, images, written):
+    build(labels | {f"{name}.jpg": None for name in images.split()})
+    assert run("convert auto2yolo in -o out")["objects"]["dropped"] == {"missing-image": 1}
+    assert list(files.labels("out")) == written
+
+
+def test_a_list_may_draw_on_several_folders_of_unique_names():
+    build({"train.json": coco("a.jpg", "b.jpg"), "train2014/a.jpg": None, "val2014/b.jpg": None})
+    run("convert coco2yolo in -o out --strict")
+    assert list(files.labels("out")) == ["train/a", "train/b"]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        {"annotations/train.json": coco("a.jpg"), "masks/train/a.png": None},
+        {"annotations/train.json": coco("a.jpg"), "segments/train/a.png": None},
+        {"Annotations/a.xml": files.voc_xml("a.jpg", [CAT]), "Annotations/a.png": None},
+        {"Annotations/a.xml": XML, "Annotations/a.png": None},
+    ],
+)
+def test_a_mask_is_not_taken_for_its_photo(labels):
+    build(labels | {"images/a.jpg": None})
+    run("convert auto2yolo in -o out --strict")
+    assert files.contents("out/images") == {"train/a.jpg": Path("in/images/a.jpg").read_bytes()}
+
+
+@pytest.mark.parametrize(
+    "labels", [{"pos/a.xml": XML}, {"pos/a.txt": ROW}, {"a.json": coco("a.jpg")}]
+)
+def test_images_that_no_label_leads_to_are_named(labels):
+    build(labels | {"pos/a.jpg": None, "neg/b.jpg": None, "neg/c.jpg": None})
+    found = finding(run("convert auto2yolo in -o out"), "unused-images")
+    assert (Path(found["file"]).name, "2 images" in found["message"]) == ("neg", True)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        {"a.xml": files.voc_xml("", [("cat", (0.1, 0.2, 0.4, 0.6))])},
+        {"a.json": coco("a.jpg").replace("10, 20, 30, 40", "0.5, 0.8, 0.7, 0.3")},
+    ],
+)
+def test_fractions_where_pixels_belong_are_refused(labels):
+    build(labels | {"a.jpg": None})
+    assert "fractions" in finding(fails("convert auto2yolo in -o out"), "bad-row")["message"]
+
+
+def test_colliding_names_get_the_folder_that_tells_them_apart():
+    files.voc("in", {f"{task}/default/f.jpg": [CAT] for task in ("one", "two")})
+    run("convert voc2yolo in -o out")
+    assert list(files.labels("out")) == ["train/one_f", "train/two_f"]
 
 
 def test_a_wrong_filename_gives_way_to_the_stem():

@@ -36,6 +36,26 @@ def test_files_can_be_listed_on_standard_input(separator):
     assert sorted(files.image_files("out")) == ["train/a b", "train/c"]
 
 
+@pytest.mark.parametrize("search", ["", "-type f", "-name '*.xml'"])
+def test_what_find_prints_on_its_way_is_no_source(search):
+    files.voc("in", {"a.jpg": [("cat", (1, 2, 30, 40))], "x/b.jpg": []})
+    os.mkdir("in/empty")
+    for out in ("in/out", "in/out --resume", "other"):
+        listing = subprocess.check_output(f"find in {search}", shell=True, text=True)
+        result = json.loads(process(f"convert voc2voc - -o {out} --json", input=listing).stdout)
+        assert (result["images"]["written"], result["objects"]["read"]) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("redirection", "code", "message"),
+    [(">/dev/full", 1, "Error: No space left on device: standard output\n"), (">&-", 0, "")],
+)
+def test_a_result_that_cannot_be_printed(sample, redirection, code, message):
+    command = f"{sys.executable} -m yoloprep stats {sample}/voc --json {redirection}"
+    printed = subprocess.run(command, shell=True, stderr=subprocess.PIPE, text=True)
+    assert (printed.returncode, printed.stderr) == (code, message)
+
+
 def test_results_go_to_stdout_and_messages_to_stderr():
     files.voc("in", {"a.jpg": [("\x9b31mcat", (1, 2, 300, 40)), ("cat", (1, 2, 1, 2))]})
     printed = process("augment in -o out")

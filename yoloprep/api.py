@@ -164,16 +164,26 @@ def _prepared(
     from yoloprep.jobs.run import Job, run
 
     paths = as_paths(sources)
-    firsts = [
-        path for given in paths for path in ([given] if isinstance(given, str) else given[:1])
-    ]
-    require_apart([*firsts, options.images_dir], out)
+    named = [given if isinstance(given, str) else _common(given) for given in paths]
+    require_apart([*named, options.images_dir], out)
     drawn_shapes = options.task not in (None, "detect") or (kind.FLAGS_CROWDS and not options.task)
     with reading_for(options, shapes=redraws or drawn_shapes, redraws=redraws, out=out) as reading:
         dataset = prepare.load_usable(paths, reading, kind)
-        require_apart(by_folder(filter(None, dataset.images.path)), out)
+        require_apart(places_of(dataset, out), out)
         dataset = with_pixels(dataset, reading) if redraws else dataset
         yield dataset, reading, lambda *job: run(Job(reading, dataset, *job), os.path.abspath(out))
+
+
+def _common(paths: list[str]) -> str:
+    return os.path.commonpath(list(map(os.path.abspath, paths))) if paths else ""
+
+
+def places_of(dataset: Dataset, out: StrPath) -> list[str]:
+    """Whatever could put a dataset's files inside OUT: their folders, and links among them."""
+    if not os.path.isdir(out):
+        return []
+    files = [*filter(None, dataset.images.path), *dict.fromkeys(dataset.images.origin)]
+    return [*by_folder(files), *filter(os.path.islink, files)]
 
 
 def require_apart(inputs: Iterable[StrPath | None], out: StrPath) -> None:

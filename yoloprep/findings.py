@@ -22,6 +22,8 @@ _CODES = {
         "ambiguous-image": "Rename or remove one of the images, or name one folder with"
         " --images-dir.",
         "ambiguous-labels": "Name the label file or folder that you mean as SRC.",
+        "ambiguous-classes": "Remove the list that the labels were not written for, or give the"
+        " right one with --names.",
         "bad-image": "Replace the image, or save it again as JPEG or PNG.",
         "size-mismatch": "Check that the labels belong to this image, and correct the size.",
         "unknown-size": "Say where the images are with --images-dir.",
@@ -59,6 +61,8 @@ _CODES = {
     },
     "note": {
         "no-label-file": "It counts as a background; label it or remove it if it shows objects.",
+        "unused-images": "To keep them as backgrounds, give them empty labels.",
+        "own-class-list": "In a merge, --names is for the sources that have no list.",
         "labels-only": "If the images exist, say where with --images-dir.",
         "exif-assumed": "If the labels were drawn on the stored pixels, use --exif stored.",
         "trailing-bytes": "Harmless. It is copied and never linked, since trainers rewrite it.",

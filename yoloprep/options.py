@@ -39,7 +39,7 @@ class Options(Settings):
     )
     names: StrPath | Names | None = setting(
         None,
-        "The source's class list, in place of one that is lost or wrong.",
+        "The source's class list, in place of one that is lost or wrong; in a merge, lost only.",
         "reading",
         metavar="FILE|a,b,c",
     )

@@ -188,6 +188,8 @@ def read_yaml(path: str, encoding: str | None) -> dict[str, Any]:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", error)
         line = mark.line + 1 if mark else 0
+        if "escape" in str(problem):
+            problem = "a backslash within double quotes; write paths with / or without quotes"
         raise BadFileError("broken-file", f"is broken YAML: {problem}", line) from None
     except RecursionError:
         raise BadFileError("over-limit", "is nested too deeply") from None

@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 from types import FrameType
 from typing import NoReturn
 
@@ -55,18 +56,24 @@ def main() -> NoReturn:
     keep_freed_memory()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
-    for stream in (sys.stdout, sys.stderr):
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name) or open(os.devnull, "w")  # noqa: SIM115 (None after `>&-`)
+        setattr(sys, name, stream)
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")
     try:
         code = run(sys.argv[1:])
         sys.stdout.flush()
-    except BrokenPipeError:
+    except OSError as error:  # the result could not be printed
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        code = _AFTER_SIGNAL + _SIGPIPE
+        code = _AFTER_SIGNAL + _SIGPIPE if isinstance(error, BrokenPipeError) else 1
+        with suppress(OSError):
+            if code == 1:
+                fail(f"{error.strerror}: standard output", code, as_json=False)
     # Taking the interpreter apart would cost a tenth of a small job. Handlers still run.
     atexit._run_exitfuncs()
-    sys.stderr.flush()
+    with suppress(OSError):
+        sys.stderr.flush()
     os._exit(code)
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from yoloprep import text
@@ -59,7 +60,12 @@ def read_list(path: str, encoding: str | None) -> list[str]:
     rows = [row for _, row in text.rows(text.read_text(path, encoding))]
     coloured = [re.fullmatch(r"(.+):(\d+,\d+,\d+)?:.*:.*", r) for r in rows if r[0] != "#"]
     numbered = [re.fullmatch(rf"{n}\s*[:,;\t]\s*(.+)", row) for n, row in enumerate(rows)]
-    for matches in (coloured, numbered):
+    spaced = [re.fullmatch(rf"{n} +(.+)", row) for n, row in enumerate(rows)]
+    if len({match and match[1] for match in spaced}) < max(
+        2, len(rows)
+    ):  # 0 stars, 1 star, 2 stars
+        spaced = []
+    for matches in (coloured, numbered, spaced):
         if matches and all(matches):
             rows = [match[1] for match in matches if match]
             break
@@ -104,10 +110,31 @@ def at_hand(source: Source, file: str) -> list[str]:
         return []
 
 
+def chosen(source: Source, own: Sequence[str]) -> Sequence[str]:
+    """The source's own list, or --names."""
+    given = from_option(source.options.names, source.options.encoding)
+    if given and own and not source.list_is_replaced:
+        source.ledger.report("own-class-list", source.name, "has a class list, which was used")
+    return given if source.list_is_replaced else own or given
+
+
+def require_agreement(source: Source, names: Sequence[str], described_in: str, file: str) -> None:
+    """The labels were written for one of two lists, and nothing tells which."""
+    index = {name: number for number, name in enumerate(names)}
+    with suppress(BadFileError):
+        for number, name in enumerate(read_list(file, source.options.encoding)):
+            if name in index and name not in names[number : number + 1]:
+                message = (
+                    f"has {name!r} as {number}, and {source.within(described_in)} as {index[name]}"
+                )
+                source.ledger.report("ambiguous-classes", file, message)
+                return
+
+
 def table_beside(source: Source, dataset: Dataset) -> tuple[str, ...]:
     """The declared classes of a format whose objects carry their own names."""
     used = set(dataset.classes)
     lists: list[Sequence[str]] = [at_hand(source, file) for file in source.named(*FILE_NAMES)]
     related = (name for names in lists if not used or used.intersection(names) for name in names)
-    names = dict.fromkeys(from_option(source.options.names, source.options.encoding) or related)
+    names = dict.fromkeys(chosen(source, list(related)))
     return tuple(name for name in names if name in used or name not in _NO_CLASSES)

@@ -1,10 +1,12 @@
 """One thing that the user named as SRC, with the files in and around it."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
 from yoloprep.dataset import TRAIN
@@ -18,7 +20,7 @@ from yoloprep.workers import Workers
 
 _DESCRIPTIONS = (".yaml", ".yml", ".data", "tensors.json", RUN_RECORD)
 _NEVER_DATA = frozenset(("__MACOSX", "__pycache__", "node_modules", "site-packages"))
-_MASK_FOLDERS = ("segmentationclass", "segmentationobject", "masks")
+_MASK_FOLDER = re.compile(r"(^|[\\/])(segmentation(class|object)\w*|masks)([\\/]|$)", re.I)
 _SAMPLED = 8  # files of a kind in each folder, when telling the format
 
 
@@ -34,17 +36,21 @@ class Reading(NamedTuple):
 
 
 class Source:
-    def __init__(self, paths: Sequence[str], reading: Reading) -> None:
+    def __init__(self, paths: Sequence[str], reading: Reading, alone: bool) -> None:
         """`paths` is one folder, one dataset description, or any number of label files."""
         self.reading, self.options, self.ledger = reading, reading.options, reading.ledger
+        # In a merge, --names is for the sources that have no class list.
+        self.list_is_replaced = alone and self.options.names is not None
         described = len(paths) == 1 and paths[0].lower().endswith(_DESCRIPTIONS)
         self.description = paths[0] if described else None
         self.whole = described or os.path.isdir(paths[0])  # rather than a choice of files
         folder = os.path.commonpath([p if os.path.isdir(p) else os.path.dirname(p) for p in paths])
         self.name = paths[0] if len(paths) == 1 else folder
         self._walked: set[str] = set()
+        self._outputs: tuple[str, ...] = ()  # folders that the walk passed by
         self.files: dict[str, list[str]] = defaultdict(list)  # everything at hand, by suffix
         self.include(folder)
+        paths = [path for path in paths if not path.startswith(self._outputs)] or paths
         self.home = folder
         self.chosen = _by_suffix(() if self.whole else paths)
         if self.whole:
@@ -77,16 +83,19 @@ class Source:
         while waiting:
             folder, above = waiting.pop()
             real = os.path.realpath(folder)
-            if folder in walked or real in above or real == self.reading.out:
+            if folder in walked or real in above:
                 continue
             walked.add(folder)
+            is_out = real == self.reading.out
+            if is_out or (folder != top and os.path.exists(os.path.join(folder, RUN_RECORD))):
+                if not is_out:
+                    self.ledger.report("skipped-file", folder, "is an output of yoloprep")
+                self._outputs += (os.path.join(folder, ""),)
+                continue
             try:
                 entries = [entry for entry in os.scandir(folder) if entry.name[0] != "."]
             except OSError as error:
                 self.ledger.report("broken-file", folder, f"cannot be listed: {error.strerror}")
-                continue
-            if folder != top and os.path.exists(os.path.join(folder, RUN_RECORD)):
-                self.ledger.report("skipped-file", folder, "is an output of yoloprep")
                 continue
             for entry in entries:
                 if entry.is_file() and entry.name != RUN_RECORD:
@@ -106,7 +115,7 @@ class Source:
             files = _by_suffix(self._walk(self.images_root, set()))
         found = sorted(path for suffix in SUFFIXES for path in files[suffix])
         folders = by_folder(found)
-        masks = [f for f in folders if os.path.basename(f).lower().startswith(_MASK_FOLDERS)]
+        masks = {folder for folder in folders if _MASK_FOLDER.search(self.within(folder))}
         if len(masks) < len(folders):  # unless the pictures are of masks
             return [path for folder in folders if folder not in masks for path in folders[folder]]
         return found
@@ -131,9 +140,14 @@ class Source:
                 return path[len(root) :].lstrip(os.sep)
         return os.path.relpath(path, self.home)
 
+    @cached_property
+    def _twins(self) -> dict[str, int]:
+        return words.split_twins(map(name_of, self._walked))
+
     def split_by_folder(self, *paths: str) -> int:
         """The split that the first of these files to lie in a split's folder is in."""
-        splits = (words.split_of_folder(self.within(os.path.dirname(p))) for p in paths if p)
+        folders = (self.within(os.path.dirname(path)) for path in paths if path)
+        splits = (words.split_of_folder(folder, self._twins) for folder in folders)
         return next((split for split in splits if split is not None), TRAIN)
 
 
@@ -141,7 +155,7 @@ def sources(paths: Iterable[str | list[str]], reading: Reading) -> list[Source]:
     """A source for each path. Loose files of one folder, or of one list, are one source."""
     groups: dict[tuple[str, ...], list[str]] = {}
     for number, given in enumerate(paths):
-        for path in map(os.path.abspath, [given] if isinstance(given, str) else given):
+        for path in [os.path.abspath(given)] if isinstance(given, str) else _meant(given):
             if not os.path.isdir(path) and not os.path.isfile(path):
                 raise UsageError(f"{path} does not exist")
             if not os.path.isfile(path) or path.lower().endswith(_DESCRIPTIONS):
@@ -151,7 +165,18 @@ def sources(paths: Iterable[str | list[str]], reading: Reading) -> list[Source]:
             groups.setdefault(key, []).append(path)
     if not groups:
         raise UsageError("no source was given")
-    return [Source(sorted(set(group)), reading) for group in groups.values()]
+    return [Source(sorted(set(group)), reading, len(groups) == 1) for group in groups.values()]
+
+
+def _meant(listed: list[str]) -> list[str]:
+    """Without the folders and descriptions that `find` prints on its way to the files."""
+    paths = list(map(os.path.abspath, listed))
+    homes = {path: folder_of(path) for path in paths if path.lower().endswith(_DESCRIPTIONS)}
+    homes |= {path: path for path in paths if os.path.isdir(path)}
+    files = [path for path in paths if path not in homes]
+    passed = {str(above) for folder in by_folder(files) for above in Path(folder, "_").parents}
+    idle = {p for p, home in homes.items() if home in passed or homes.get(folder_of(p)) in passed}
+    return [path for path in paths if path not in idle]
 
 
 def _by_suffix(paths: Iterable[str]) -> dict[str, list[str]]:

@@ -3,6 +3,8 @@
 import functools
 import re
 import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 
 from yoloprep.dataset import SPLITS, TEST, TRAIN, VAL
 
@@ -20,6 +22,7 @@ _IMAGE_WORDS = {
 }  # fmt: skip
 _FILLER = {"obj", "data", "set", "split", "coco", "instances", "person", "keypoints", "dev"}
 _GENERIC = _LABEL_WORDS | _IMAGE_WORDS | _FILLER
+_RUN_TOGETHER = re.compile(rf"\b({'|'.join(_SPLIT_WORDS)})(?=({'|'.join(_GENERIC)})(?![a-z]))")
 
 
 def fold(name: str) -> str:
@@ -28,7 +31,8 @@ def fold(name: str) -> str:
 
 
 def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", fold(name))
+    """`TrainSet` is two."""
+    return _RUN_TOGETHER.sub(r"\1 ", " ".join(re.findall(r"[^\W\d_]+", fold(name)))).split()
 
 
 def holds_labels(folder: str) -> bool:
@@ -54,10 +58,24 @@ def essence(name: str) -> str:
     return "_".join(w for w in re.findall(r"[^\W\d_]+|\d+", fold(name)) if w not in _GENERIC)
 
 
-def split_of_folder(folder: str) -> int | None:
-    """By the outermost folder that is named for a split and nothing else: not `crash_test`."""
-    names = map(essence, re.split(r"[\\/]", folder))
-    return next((SPLITS.index(name) for name in names if name in SPLITS), None)
+def split_of_folder(folder: str, twins: Mapping[str, int] = {}) -> int | None:
+    """By the outermost folder that is named for a split and nothing else, or is one of `twins`."""
+    for name in re.split(r"[\\/]", folder):
+        if essence(name) in SPLITS:
+            return SPLITS.index(essence(name))
+        if name in twins:
+            return twins[name]
+    return None
+
+
+def split_twins(names: Iterable[str]) -> dict[str, int]:
+    """Folders alike but for a split word: `cars-train` and `cars-val`, not a lone `crash_test`."""
+    alike: dict[tuple[str, ...], dict[str, int]] = defaultdict(dict)
+    for name in names:
+        if (split := split_of_file(name)) is not None:
+            alike[tuple(word for word in _words(name) if word not in _SPLIT_WORDS)][name] = split
+    groups = (group for group in alike.values() if TRAIN in group.values())
+    return {k: v for group in groups if len(set(group.values())) > 1 for k, v in group.items()}
 
 
 def split_of_file(stem: str) -> int | None:

@@ -68,7 +68,6 @@ def _tables(
 ) -> dict[tuple[str, ...], set[str]]:
     """Each class table, with the folders whose labels index into it."""
     options = source.options
-    given = class_lists.from_option(options.names, options.encoding)
     pinned = class_lists.from_option(options.classes, options.encoding)
     own = set(labels)
     files = [file for file in source.named(*class_lists.FILE_NAMES) if file not in own]
@@ -76,17 +75,19 @@ def _tables(
     by_file: dict[str, tuple[str, ...]] = {}
     for folder in by_folder(labels) or [source.home]:
         nearest = max(files, key=lambda f: _closeness(f, folder), default="")
-        file = description.file if description.names else nearest
-        if file not in by_file:
-            names = (
-                given or description.names or (class_lists.at_hand(source, file) if file else ())
-            )
-            table = class_lists.unique(source, names, file)
+        if nearest not in by_file:
+            file, names = description.file, description.names
+            if nearest and names:
+                class_lists.require_agreement(source, names, file, nearest)
+            elif nearest and not source.list_is_replaced:
+                file, names = nearest, class_lists.at_hand(source, nearest)
+            table = class_lists.unique(source, class_lists.chosen(source, names), file)
             # Tools cut classes.txt short; a pinned list that starts the same way completes it.
-            if not options.rename and not given and pinned[: len(table)] == table:
+            if not options.rename and options.names is None and pinned[: len(table)] == table:
                 table = pinned
-            by_file[file] = table or pinned or tuple(map(unnamed, range(description.class_count)))
-        tables.setdefault(by_file[file], set()).add(folder)
+            counted = tuple(map(unnamed, range(description.class_count)))
+            by_file[nearest] = table or pinned or counted
+        tables.setdefault(by_file[nearest], set()).add(folder)
     return tables
 
 

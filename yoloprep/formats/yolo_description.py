@@ -70,13 +70,13 @@ def _read(source: Source, file: str) -> Description:
         fields = text.read_yaml(file, encoding)
     root = fields.get("path", "")
     root = root.replace("\\", "/") if isinstance(root, str) else ""
-    if source.options.names is not None:
+    if source.list_is_replaced:
         fields.pop("names", None)
     elif isinstance(names := fields.get("names"), str):
         listed = next(filter(os.path.isfile, _places(folder, root, names)), None)
         if not listed and re.search(r"\.(names|txt)$", names):
             raise BadFileError("broken-file", f"names the class list {names}, which is absent")
-        fields["names"] = class_lists.read_list(listed, encoding) if listed else names.split(",")
+        fields["names"] = class_lists.read_list(listed, encoding) if listed else _run_on(names)
     found = Description(file, class_lists.from_yaml(fields))
     found.class_count = _integers([fields.get("nc", "0")], "nc", class_lists.MOST_CLASSES)[0]
     found.task = fields["task"] if fields.get("task") in TASKS else None
@@ -93,6 +93,13 @@ def _read(source: Source, file: str) -> Description:
                 message = f"`{key}: {value}` was not found; tried {abridged(tried, 3)}"
                 source.ledger.report("missing-split", file, message)
     return found
+
+
+def _run_on(names: str) -> list[str] | dict[str, str]:
+    """`a, b`; or `0:a` and `1:b`, which YAML joins for want of a space after each colon."""
+    if re.match(r"\d+:", names):
+        return dict(re.findall(r"(\d+):(.*?)(?=\s\d+:|$)", names))
+    return names.split(",")
 
 
 def _places(folder: str, root: str, value: str) -> Iterator[str]:

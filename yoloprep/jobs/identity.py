@@ -49,7 +49,10 @@ def _digest(*values: Any) -> str:
 
 
 def differences(before: Identity, now: Identity) -> Iterator[str]:
+    """Settings decide how inputs are prepared, so inputs count only while those are the same."""
     for section, values in now.items():
+        if section == "inputs" and before.get("settings") != now["settings"]:
+            continue
         for name, value in values.items():
             if (old := before.get(section, {}).get(name)) != value:
                 changed = f"{name} was {json.dumps(old)} and is {json.dumps(value)}"

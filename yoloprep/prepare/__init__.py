@@ -7,9 +7,9 @@ import numpy as np
 
 from yoloprep import formats
 from yoloprep.dataset import UNLISTED, Dataset
-from yoloprep.findings import DatasetError, Ledger, enforce
+from yoloprep.findings import DatasetError, Ledger, counted, enforce
 from yoloprep.formats.collector import Draft
-from yoloprep.formats.source import Reading, Source, sources
+from yoloprep.formats.source import Reading, Source, by_folder, name_of, sources
 from yoloprep.formats.writer import Writer
 from yoloprep.prepare import classes, names, repairs, shapes, sizes, split
 from yoloprep.prepare.repeats import once_each
@@ -60,11 +60,21 @@ def require_usable(dataset: Dataset, reading: Reading) -> None:
 def _read(source: Source, number: int) -> Draft:
     draft = formats.READERS[formats.format_of(source)].read(source)
     dataset = draft.dataset
+    if source.name == source.home and source.whole and not source.options.images_dir:
+        _report_unused(source, set(dataset.images.path.tolist()))
     if source.only_images:
         chosen = np.array([path in source.only_images for path in dataset.images.path], bool)
         dataset = dataset.without_images(~chosen, "not-chosen", source.ledger)
     origin = np.full(len(dataset.images), number, np.int32)
     return replace(draft, dataset=dataset.with_images(source=origin))
+
+
+def _report_unused(source: Source, used: set[str]) -> None:
+    for folder, paths in by_folder(path for path in source.images if path not in used).items():
+        message = (
+            f"no label refers to {counted(len(paths), 'image')} here, such as {name_of(paths[0])}"
+        )
+        source.ledger.report("unused-images", folder, message)
 
 
 def _listed_only(dataset: Dataset, ledger: Ledger) -> Dataset:

@@ -71,11 +71,15 @@ def _set_apart(dataset: Dataset, names: list[str], keys: list[str]) -> None:
     taken = {key for key, count in uses.items() if count == 1}
     colliding = [row for row, key in enumerate(keys) if uses[key] > 1]
     files = {row: dataset.file_of(row) for row in colliding}
+    folders = {row: split_name(file)[0].split("/") for row, file in files.items()}
+    shared = {keys[row]: set(folders[row]) for row in colliding}  # and so of no help
+    for row in colliding:
+        shared[keys[row]] &= set(folders[row])
     attempts: dict[str, Iterator[int]] = {}
     for row in sorted(colliding, key=lambda row: (dataset.images.source[row], files[row])):
-        (folders, _, _), (_, stem, suffix) = split_name(files[row]), split_name(names[row])
-        telling = (name for name in folders.split("/")[::-1] if essence(name) not in ("", *SPLITS))
-        folder = next(telling, "")
+        _, stem, suffix = split_name(names[row])
+        own = (name for name in folders[row][::-1] if name not in shared[keys[row]])
+        folder = next((name for name in own if essence(name) not in ("", *SPLITS)), "")
         base = wanted = _safe(f"{folder}_{stem}") if folder else stem
         scope = keys[row][: keys[row].rfind("/") + 1]
         numbers = attempts.setdefault(scope + fold(base), iter(range(2, len(names) + 3)))

@@ -26,8 +26,12 @@ def settle(draft: Draft, source: Source, labels_only: bool) -> Dataset:
     else:
         images = dataset.images
         missing = images.path == ""
+        paired = set(images.name[~missing]) if missing.any() else ()
         for name, origin in zip(images.name[missing], images.origin[missing], strict=True):
-            ledger.report("missing-image", origin, f"its image {name} was not found")
+            fate = "was not found" + ", but for one that other labels suit better" * (
+                name in paired
+            )
+            ledger.report("missing-image", origin, f"its image {name} {fate}")
         dataset = dataset.without_images(missing, "missing-image", ledger)
         dataset, matrices = _with_files(dataset, source, draft.fractions)
     if draft.fractions:
@@ -39,9 +43,24 @@ def settle(draft: Draft, source: Source, labels_only: bool) -> Dataset:
         objects = dataset.objects.moved(scales[dataset.objects.image])
         usable = np.maximum(dataset.frames, 1)
         dataset = replace(dataset, objects=replace(objects, box=boxes.snapped(objects.box, usable)))
-    elif matrices:
-        dataset = _moved(dataset, matrices, ledger)
+    else:
+        dataset = _in_pixels(dataset, ledger)
+        dataset = _moved(dataset, matrices, ledger) if matrices else dataset
     return dataset.without_images(~dataset.images.usable, "bad-file", ledger)
+
+
+def _in_pixels(dataset: Dataset, ledger: Ledger) -> Dataset:
+    """An image whose every object is a speck in the top left corner was labelled in fractions."""
+    box, image = dataset.objects.box, dataset.objects.image
+    rows = np.flatnonzero(box[:, 2] <= 2)
+    areas = boxes.areas(box[rows])
+    rows = rows[(np.abs(box[rows]) <= 2).all(axis=1) & (areas > 0) & (areas < 1)]
+    if not len(rows):
+        return dataset
+    specks = np.bincount(image[rows], minlength=len(dataset.images))
+    wrong = (specks == dataset.counts)[image]
+    dataset.report_objects(wrong, "bad-row", "is in fractions of the image, not in pixels", ledger)
+    return dataset.condemning(wrong)
 
 
 def _moved(dataset: Dataset, matrices: dict[int, geometry.Matrix], ledger: Ledger) -> Dataset:

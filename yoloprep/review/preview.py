@@ -55,7 +55,7 @@ def preview(
         if kind:
             _save_sheet(out, pictures(sample, _ON_SHEET, reading), names)
             return Written(out, names, reading.ledger.findings)
-        api.require_apart({os.path.dirname(path) for path in dataset.images.path}, out)
+        api.require_apart(api.places_of(dataset, out), out)
         paths = [os.path.join(out, f"{stem(name).replace('/', '_')}.jpg") for name in names]
         files.require_ours(paths)
         for first in range(0, len(paths), 64):
