@@ -1,6 +1,7 @@
 """What augment promises of the dataset as a whole, and which objects it keeps."""
 
 from collections import Counter
+from pathlib import Path
 
 import files
 import numpy as np
@@ -162,9 +163,36 @@ def test_balance_spends_the_same_copies_on_rare_classes():
     )
 
 
+def test_balance_counts_only_what_is_written():
+    files.voc("in", {f"{n}.jpg": [("bus" if n < 4 else "car", BOX)] for n in range(20)})
+    result = run("augment in -o out --hsv --balance --no-originals")
+    assert [each["train"] for each in result["classes"]] == [10, 10]
+    assert result["images"]["dropped"] == result["objects"]["dropped"] == {"not-sampled": 6}
+
+
+def test_balance_takes_mirror_twins_together():
+    names = ["left"] * 2 + ["right"] * 18 + ["bus"] * 10
+    files.voc("in", {f"{n}.jpg": [(name, BOX)] for n, name in enumerate(names)})
+    result = run("augment in -o out --hsv --flip --flip-swap left=right --balance")
+    bus, left, right = (each["train"] for each in result["classes"])
+    assert (bus, left + right) == (20, 40)
+
+
+def test_copies_that_can_only_repeat_are_noted():
+    files.voc("in", {"a.jpg": []})
+    assert codes(run("augment in -o a --flip --copies 3")) == {"repeated-copies"}
+    assert not codes(run("augment in -o b --flip --hsv --copies 3"))
+
+
+def test_a_held_out_image_with_a_twin_in_train_is_reported():
+    files.voc("in", {"train/a.jpg": [], "val/b.jpg": []})
+    files.write("in/val/b.jpg", Path("in/train/a.jpg").read_bytes())
+    assert codes(fails("augment in -o out --strict")) == {"near-duplicate"}
+
+
 def test_native_scale_never_shrinks():
     files.voc("in", {f"{n}.jpg": [] for n in range(4)}, (400, 300))
-    run("augment in -o out --native-scale --scale 0 --imgsz 64")
+    run("augment in -o out --mosaic --native-scale --imgsz 64")
     assert {s["matrix"][0] for made in files.provenance("out") for s in made["sources"]} == {1}
 
 

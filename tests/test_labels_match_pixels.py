@@ -145,7 +145,7 @@ def test_oriented_boxes(sets, options):
             [shape] = polygons([row], size, row[0])
             if shape.area > 400:
                 filled.append(coverage[int(row[0])][painted.inside(shape, *size) > 0].mean())
-    assert min(filled) > 0.45  # a corner that was cut off fills half its rectangle
+    assert min(filled) > 0.3  # a cut-off corner fills half its rectangle, or less if stretched
     assert np.median(filled) > 0.85
 
 

@@ -45,6 +45,10 @@ def _source(_in_empty_folder):
         ("--mixup-beta 8", {"mixup": 0.5, "mixup_beta": 8}),
         ("--preset yolov5-high", USUAL | {"scale": 0.9, "mixup": 0.1, "copy_paste": 0.1}),
         ("--preset yolov5-med --mixup-prob 0 --scale 0.3", USUAL | {"scale": 0.3}),
+        ("--preset yolov5-med --mosaic --mixup", USUAL | {"scale": 0.9, "mixup": 0.5}),
+        ("--hyp hyp.yaml --hsv", FROM_HYP | HSV),
+        ("--native-scale --flip", {"native_scale": True, "fliplr": 0.5}),
+        ("--native-scale --mosaic", {"native_scale": True, "mosaic": 1, "translate": 0.1}),
         ("--hyp hyp.yaml", FROM_HYP),
         ("--preset ultralytics --hyp hyp.yaml --degrees 9", USUAL | FROM_HYP | {"degrees": 9}),
     ],
@@ -76,6 +80,27 @@ def test_the_saved_recipe_gives_the_same_bytes():
 )
 def test_wrong_values_name_their_option(options):
     assert options.split()[0] in fails(f"augment in -o out {options}", 2)["error"]
+
+
+@pytest.mark.parametrize(("text", "words"), [("mosiac: 1", "'mosaic'?"), ("scale: 5", "0 to 1")])
+def test_a_wrong_hyp_file_is_named(text, words):
+    files.write("mine.yaml", f"fliplr: 0.5\n{text}")
+    message = fails("augment in -o out --hyp mine.yaml", 2)["error"]
+    assert "mine.yaml" in message
+    assert words in message
+
+
+def test_numpy_numbers_are_numbers():
+    recipe = yoloprep.Recipe(copies=np.int64(2), degrees=np.float32(10))
+    assert recipe.as_yaml() == yoloprep.Recipe(copies=2, degrees=10).as_yaml()
+
+
+def test_the_saved_recipe_is_the_one_that_ran():
+    recipe, options = yoloprep.Recipe.of("hsv"), yoloprep.Options(jobs=1)
+    yoloprep.augment("in", "out", recipe, options, steps=[redden])
+    assert list(files.provenance("out")[0]["steps"]) == ["hsv", "redden"]
+    with pytest.raises(yoloprep.UsageError, match="differ in fliplr, hsv"):
+        yoloprep.augment("in", "x", recipe, steps=yoloprep.pipeline(yoloprep.Recipe(fliplr=1)))
 
 
 def redden(image, rng):

@@ -160,6 +160,29 @@ def test_deep_images_are_lossless_unless_jpeg_is_asked_for():
     assert codes(run("augment in -o jpeg --flip --image-format jpg")) == {"depth-reduced"}
 
 
+@pytest.mark.parametrize(
+    "step", ["--mosaic", "--hsv", "--brightness-contrast", "--gamma", "--jpeg"]
+)
+def test_twelve_bits_are_treated_as_eight_are(step):
+    source = files.pixels(files.image("a.png"))
+    for folder, gain, depth in [("plain", 1, np.uint8), ("deep", 4095 / 255, np.uint16)]:
+        files.voc(folder, {"a.png": []})
+        cv2.imwrite(f"{folder}/a.png", np.rint(source * float(gain)).astype(depth))
+        run(f"augment {folder} -o {folder}-out {step} --image-format png")
+    plain, deep = (cv2.imread(f"{f}-out/images/train/a__aug1.png", -1) for f in ("plain", "deep"))
+    assert np.abs(deep * (255 / 4095) - plain).mean() < 2
+
+
+@pytest.mark.parametrize("orientation", [None, 3, 6])
+def test_alpha_leaves_the_colours_of_a_tiff_alone(orientation):
+    source = np.random.default_rng(0).integers(0, 256, (64, 64, 4), np.uint8)
+    files.voc("in", {"a.tif": []}, (64, 64))
+    files.image("in/a.tif", pixels=source, orientation=orientation)
+    run("tile in -o out --size 64 --empty-share 1")
+    upright = np.rot90(source, {None: 0, 3: 2, 6: -1}[orientation])
+    np.testing.assert_array_equal(files.pixels("out/images/train/a__tile0_0.png"), upright)
+
+
 def test_a_mix_of_kinds_takes_the_most_channels_and_depth():
     files.voc("in", {"deep.png": [], "alpha.png": []}, (64, 64))
     cv2.imwrite("in/deep.png", np.full((64, 64), 200 * 257, np.uint16))

@@ -1,5 +1,6 @@
 """Polygons, masks, keypoints and oriented boxes, judged by pycocotools and shapely."""
 
+import cv2
 import files
 import numpy as np
 import pytest
@@ -130,3 +131,18 @@ def test_dota_corners_end_inside_the_image():
     assert shapely.Polygon(np.reshape(cut[1:], (4, 2))).area == pytest.approx(0.07)
     run("augment out -o again --flip")
     assert files.description("again")["task"] == "obb"
+
+
+@pytest.mark.parametrize("angle", [7, 30, 45, 62])
+@pytest.mark.parametrize("command", ["convert dota2yolo", "tile --size 200", "augment --mosaic"])
+def test_a_cut_oriented_box_keeps_its_angle(command, angle):
+    centres = np.random.default_rng(0).uniform(-30, 430, (150, 2)).tolist()
+    rings = [cv2.boxPoints((centre, (110, 50), angle)).ravel() for centre in centres]
+    files.image("in/images/a.png", (400, 400))
+    files.write("in/labelTxt/a.txt", "".join(f"{' '.join(map(str, r))} ship\n" for r in rings))
+    run(f"{command} in -o out --task obb")
+    rows = np.array([row[1:] for own in files.rows("out").values() for row in own], np.float32)
+    found = [cv2.minAreaRect(1000 * row.reshape(4, 2)) for row in rows]  # as trainers do
+    errors = [(turn - angle + 45) % 90 - 45 for _, sides, turn in found if min(sides) > 2]
+    assert len(errors) > 140
+    assert np.abs(errors).max() < 1.5

@@ -81,13 +81,16 @@ def augment(
 ) -> Summary:
     """Write the dataset with new copies of its training images.
 
-    `steps` takes the place of `pipeline(recipe)`. The default recipe is the ultralytics preset.
+    `steps` is `pipeline(recipe)` with your own put in, or just your own, to run after it.
+    With neither, the recipe is the ultralytics preset.
     """
+    from yoloprep.prepare.leaks import Leaks
     from yoloprep.scenes import copies, pipeline
 
-    recipe, kind = recipe or Recipe.of(preset="ultralytics"), writer_for(to)
-    ordered = pipeline.as_steps(pipeline.pipeline(recipe) if steps is None else steps)
+    recipe, kind = recipe or Recipe.of(preset=None if steps else "ultralytics"), writer_for(to)
+    ordered = pipeline.as_steps(recipe, steps)
     with _prepared(sources, out, kind, options, redraws=True) as (dataset, reading, run):
+        Leaks(reading.ledger).identical(dataset, reading.workers, "near-duplicate")
         untouched = np.flatnonzero((dataset.images.split != TRAIN) | recipe.originals)
         stages = [
             one_for_one(untouched, Maker()),

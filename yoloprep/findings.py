@@ -77,6 +77,7 @@ _CODES = {
         "class-not-in-source": "If that source's images show them, they count as background.",
         "maybe-obb": "If these are oriented boxes, use --task obb.",
         "stand-in-split": "For real held-out splits, use --split 80/10/10.",
+        "repeated-copies": "Add a step with a range of strengths, such as --hsv or --scale.",
         "never-mirrored": "Give flip_idx in data.yaml, or name keypoints left_... and right_....",
         "depth-reduced": "To keep depth and alpha, use --image-format png.",
     },

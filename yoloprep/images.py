@@ -4,7 +4,8 @@ import base64
 import io
 import os
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 import simplejpeg
@@ -91,21 +92,26 @@ def _plain_jpeg(head: bytes) -> tuple[str, int, int, int] | None:
     return None if b"Exif" in head or not width * height else ("JPEG", width, height, 1)
 
 
-def _any_image(file: Any) -> tuple[str, int, int, int]:
+@contextmanager
+def opened(file: Any) -> Iterator[Any]:
+    """By Pillow, without its warnings and its limit on size, which is lower than ours."""
     from PIL import Image
 
-    # Pillow's guards are about decoding, and it only reads the header here.
     limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
     try:
         with warnings.catch_warnings(action="ignore"):
-            buffered = io.BufferedReader(file)  # Pillow reads a few bytes at a time
-            image, exif = Image.open(buffered, formats=_FORMATS), Image.Exif()
-            buffered.detach()
-            orientation = 1
-            # Not getexif(), which decodes a PNG. A TIFF is turned by Pillow and OpenCV themselves.
-            with suppress(Exception):  # damaged EXIF is common, and viewers ignore it too
-                exif.load(image.info["exif"])
-                orientation = range(1, 9).index(exif[_ORIENTATION_TAG]) + 1
+            yield Image.open(file, formats=_FORMATS)
     finally:
         Image.MAX_IMAGE_PIXELS = limit
-    return image.format or "", *image.size, orientation
+
+
+def _any_image(file: Any) -> tuple[str, int, int, int]:
+    from PIL.Image import Exif
+
+    buffered, exif, orientation = io.BufferedReader(file), Exif(), 1  # Pillow reads in small bites
+    # Not getexif(), which decodes a PNG. A TIFF is turned by Pillow and OpenCV themselves.
+    with opened(buffered) as image, suppress(Exception):  # viewers ignore damaged EXIF too
+        exif.load(image.info["exif"])
+        orientation = range(1, 9).index(exif[_ORIENTATION_TAG]) + 1
+    buffered.detach()
+    return image.format or "", image.width, image.height, orientation

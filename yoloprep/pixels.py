@@ -3,6 +3,7 @@
 Files are read and written by Python and only coded by OpenCV, which cannot open every path.
 """
 
+import io
 import os
 import sys
 import tempfile
@@ -17,7 +18,7 @@ from yoloprep import geometry
 from yoloprep.arrays import Array
 from yoloprep.errors import BadFileError, YoloprepError
 from yoloprep.geometry import Matrix
-from yoloprep.images import image_bytes
+from yoloprep.images import image_bytes, opened
 
 _JPEG_START = b"\xff\xd8"
 _REDUCED = {
@@ -26,6 +27,8 @@ _REDUCED = {
     4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
     8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
 }
+_TIFF_STARTS = (b"II", b"MM")
+_DEEP_WHITES = tuple((1 << bits) - 1 for bits in (10, 12, 14, 16))
 _REDIRECTING = threading.Lock()  # Dask workers may have several threads
 _CLOSE_ENOUGH = 0.9  # a smaller saving of memory is not worth resampling twice
 
@@ -50,6 +53,10 @@ def decode(path: str, reduction: int = 1) -> tuple[Array, int]:
         raise BadFileError("bad-image", "is truncated or damaged, and cannot be decoded")
     if pixels.dtype not in (np.uint8, np.uint16):
         raise BadFileError("bad-image", f"holds {pixels.dtype} pixels, not 8 or 16 bits unsigned")
+    if data.startswith(_TIFF_STARTS) and pixels.shape[2:] == (4,) and pixels.dtype == np.uint8:
+        with opened(io.BytesIO(data)) as image:  # OpenCV has multiplied the colours by alpha
+            if image.mode == "RGBA":
+                pixels = cv2.cvtColor(np.asarray(image), cv2.COLOR_RGBA2BGRA)
     return np.atleast_3d(pixels), reduction
 
 
@@ -96,12 +103,21 @@ def shrunk(picture: Picture, x: float, y: float) -> Picture:
     return Picture(pixels, geometry.chain(geometry.zoom(1 / x, 1 / y), picture.to_upright))
 
 
+def white(pixels: Array) -> int:
+    """The brightest value. Cameras keep 10, 12 or 14 bits in 16-bit files, and never say so."""
+    if pixels.dtype == np.uint8:
+        return 255
+    most = int(pixels[..., :3].max())
+    return next(level for level in _DEEP_WHITES if level >= most)
+
+
 def converted(pixels: Array, channels: int, depth: type | np.dtype = np.uint8) -> Array:
-    """Grey repeats into colour; missing alpha is opaque; 255 and 65535 are the same white."""
+    """Grey repeats into colour; missing alpha is opaque; white stays white."""
     if pixels.dtype != depth:
-        deeper = pixels.dtype == np.uint8
-        pixels = pixels * np.uint16(257) if deeper else cv2.convertScaleAbs(pixels, alpha=1 / 257)
-        pixels = np.atleast_3d(pixels)
+        if pixels.dtype == np.uint8:
+            pixels = pixels * np.uint16(257)
+        else:
+            pixels = np.atleast_3d(cv2.convertScaleAbs(pixels, alpha=255 / white(pixels)))
     if pixels.shape[2] == channels:
         return pixels
     names = {1: "GRAY", 3: "BGR", 4: "BGRA"}

@@ -1,12 +1,10 @@
 """Outlines as shapely shapes, for true clipping. Imported only by jobs that need it."""
 
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 import shapely
 
-from yoloprep import boxes
 from yoloprep.arrays import Array, owners, where
 from yoloprep.outlines import Outlines, bridged
 
@@ -47,30 +45,3 @@ def _keyhole(polygon: Shape) -> Array:
 
 def clipped(outlines: Outlines, bounds: Array) -> Outlines:
     return from_shapes(shapely.intersection(to_shapes(outlines), shapely.box(*bounds.T)))
-
-
-def oriented(outlines: Outlines, size: Array) -> Outlines:
-    """Four corners for each object, all inside its image.
-
-    They are those of the smallest rectangle around the outline, unless the outline is a convex
-    quadrilateral already. Trainers reject corners outside the image, so a rectangle that leaves it
-    becomes the largest quadrilateral in what remains.
-    """
-    shapes = to_shapes(outlines)
-    convex = shapely.area(shapely.convex_hull(shapes)) <= shapely.area(shapes) * (1 + 1e-6)
-    rows = np.flatnonzero((outlines.point_counts != 4) | ~convex)
-    frames = shapely.box(*boxes.whole(size[rows]).T)
-    fitted = from_shapes(shapely.intersection(shapely.oriented_envelope(shapes[rows]), frames))
-    fitted = fitted.or_else(outlines[rows].extents(np.zeros((len(rows), 4))))
-    quads = [[_largest_quad(fitted.rings(row)[0])] for row in range(len(rows))]
-    return outlines.replaced(rows, Outlines.of(quads))
-
-
-def _largest_quad(ring: Array) -> Array:
-    if len(ring) == 3:
-        return np.vstack([ring, (ring[0] + ring[2]) / 2])
-    if len(ring) == 4:
-        return ring
-    quads = ring[np.array(list(combinations(range(len(ring)), 4)))]
-    largest: Array = quads[Outlines.uniform(quads).areas().argmax()]
-    return largest

@@ -1,6 +1,7 @@
 """What to do to each copy, under the names that Ultralytics uses."""
 
 import dataclasses
+import difflib
 import os
 from dataclasses import dataclass
 from typing import Any, Self
@@ -11,6 +12,7 @@ from yoloprep.settings import Setting, setting
 
 FORMAT_VERSION = 1
 MIXING_SIZE = 640
+_MISSPELT = 0.82  # as alike as mosiac and mosaic; no trainer's other key is
 
 # What each switch turns on. Giving one of a step's strengths turns it on too.
 SWITCHES: dict[str, dict[str, float]] = {
@@ -28,7 +30,7 @@ SWITCHES: dict[str, dict[str, float]] = {
     "channel_swap": {"bgr": 0.1},
 }
 _STRENGTHS = {
-    "mosaic": ("mosaic_tiles", "native_scale"),
+    "mosaic": ("mosaic_tiles",),
     "mixup": ("mixup_beta",),
     "copy_paste": ("copy_paste_mode",),
     "hsv": ("hsv_h", "hsv_s", "hsv_v"),
@@ -65,7 +67,8 @@ class Recipe(Visibility):
     )
     imgsz: int | None = setting(
         None,
-        f"The side of new images. Default: {MIXING_SIZE} with Mosaic or MixUp, else unchanged.",
+        f"The side of new images. Default: {MIXING_SIZE} with Mosaic, MixUp or"
+        " --native-scale, else unchanged.",
         "copies",
         between=SIDES,
     )
@@ -76,7 +79,9 @@ class Recipe(Visibility):
     mosaic: float = _chance("Mosaic", "mixing", "--mosaic-prob")
     mosaic_tiles: int = setting(4, "Images in a mosaic.", "mixing", choices=("4", "9"))
     native_scale: bool = setting(
-        False, "Crop large images to --imgsz; never shrink them.", "mixing"
+        False,
+        "Crop large images to --imgsz, and zoom only if --scale or a preset says so.",
+        "mixing",
     )
     mixup: float = _chance("MixUp", "mixing", "--mixup-prob")
     mixup_beta: float = setting(
@@ -151,7 +156,9 @@ class Recipe(Visibility):
     @property
     def side(self) -> int | None:
         """Of every new image; None if each keeps its own size."""
-        return self.imgsz or (MIXING_SIZE if self.mosaic or self.mixup else None)
+        return self.imgsz or (
+            MIXING_SIZE if self.mosaic or self.mixup or self.native_scale else None
+        )
 
     @classmethod
     def of(
@@ -161,13 +168,13 @@ class Recipe(Visibility):
         for name, known in [(preset, PRESETS), *((switch, SWITCHES) for switch in switches)]:
             if name is not None and name not in known:
                 raise UsageError(f"{name!r} is unknown; {suggestion(name, known)}")
-        values = PRESETS.get(preset or "", {}) | (_read_hyp(hyp) if hyp else {})
+        values = PRESETS.get(preset or "", {}) | (_read_hyp(hyp, given) if hyp else {})
+        if given.get("native_scale"):
+            values.setdefault("scale", 0)
         for switch, defaults in SWITCHES.items():
             own = [name for name in defaults if name not in ("scale", "translate")]
-            named = (
-                switch in switches or given.get(own[0]) or given.keys() & _STRENGTHS.get(switch, ())
-            )
-            if named and not any(values.get(name) for name in own):
+            implied = given.get(own[0]) or given.keys() & _STRENGTHS.get(switch, ())
+            if switch in switches or (implied and not any(values.get(name) for name in own)):
                 values |= {k: v for k, v in defaults.items() if k in own or k not in values}
         return cls(**values | given)
 
@@ -188,7 +195,7 @@ def names_a_step(given: dict[str, Any]) -> bool:
     return any(groups[name] in ("mixing", "geometry", "colour") for name in given)
 
 
-def _read_hyp(path: StrPath) -> dict[str, Any]:
+def _read_hyp(path: StrPath, overriding: dict[str, Any]) -> dict[str, Any]:
     """An Ultralytics or YOLOv5 file holds much besides augmentation, which is passed over."""
     from yoloprep import text
 
@@ -205,7 +212,12 @@ def _read_hyp(path: StrPath) -> dict[str, Any]:
         if isinstance(sides := fields.get("imgsz"), list):
             fields["imgsz"] = max(text.number(side, "imgsz") for side in sides or [None])
         values = {e.name: _typed(e, fields[e.name]) for e in Recipe.described() if e.name in fields}
-    except BadFileError as error:
+        Recipe(**{name: value for name, value in values.items() if name not in overriding})
+        absent = [each.name for each in Recipe.described() if each.name not in fields]
+        for key in fields.keys() - values.keys():
+            for meant in difflib.get_close_matches(key, absent, 1, _MISSPELT):
+                raise UsageError(f"{key!r} is unknown; did you mean {meant!r}?")
+    except (BadFileError, UsageError) as error:
         raise UsageError(f"--hyp {os.fspath(path)}: {error}") from None
     if not names_a_step(values):
         raise UsageError(

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from numbers import Integral, Real
 from typing import Any, NamedTuple, TypeVar
 
 from yoloprep.errors import UsageError, suggestion
@@ -36,13 +37,14 @@ class Setting(NamedTuple):
         choices, between = self.about.choices, self.about.between
         if value is None and self.default is None:
             return
+        if self.kind in (str, str | None) and not isinstance(value, str):
+            raise UsageError(f"{self.flag} takes text, not {value!r}")
         if choices and str(value) not in choices:
             raise UsageError(f"{self.flag} cannot be {value!r}; {suggestion(str(value), choices)}")
         if between:
             whole = self.kind in (int, int | None)
-            if not isinstance(value, int if whole else int | float) or not (
-                between[0] <= value <= between[1]
-            ):
+            is_number: bool = isinstance(value, Integral if whole else Real)
+            if not is_number or not between[0] <= value <= between[1]:
                 top = "up" if between[1] == math.inf else f"to {between[1]}"
                 kind = "a whole number" if whole else "a number"
                 raise UsageError(f"{self.flag} takes {kind} from {between[0]} {top}, not {value!r}")
@@ -53,8 +55,8 @@ class Settings:
     def __post_init__(self) -> None:
         for each in self.described():
             each.check(value := getattr(self, each.name))
-            if each.kind is float:  # so that 1 and 1.0 make the same job
-                object.__setattr__(self, each.name, float(value))
+            if each.about.between and value is not None:  # 1, 1.0 and NumPy's make the same job
+                object.__setattr__(self, each.name, (float if each.kind is float else int)(value))
 
     @classmethod
     def described(cls) -> list[Setting]:

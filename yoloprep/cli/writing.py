@@ -129,14 +129,12 @@ def augment(
     options = settings_of(Options, values)
     if not out and not preview:
         raise UsageError("name the output with -o OUT, or ask for --preview FILE")
-    steps: list[Any] = [*yoloprep.pipeline(recipe), *custom]
+    sources = sources_of(values)
     if preview:
-        written = yoloprep.preview_recipe(
-            sources_of(values), preview, recipe, options, to=to, steps=steps
-        )
+        written = yoloprep.preview_recipe(sources, preview, recipe, options, to=to, steps=custom)
         print_written("augment", written, as_json, options.quiet)
     elif out:
-        summary = yoloprep.augment(sources_of(values), out, recipe, options, to=to, steps=steps)
+        summary = yoloprep.augment(sources, out, recipe, options, to=to, steps=custom)
         print_summary(summary, as_json, options.quiet, recipe.balance)
 
 

@@ -83,9 +83,9 @@ class Writer:
         """The objects as the format will hold them."""
         if part.task != "obb":
             return part
-        from yoloprep.polygons import oriented
+        from yoloprep import oriented
 
-        outline = oriented(part.objects.outline, part.frames)
+        outline = oriented.from_outlines(part.objects.outline, part.frames)
         return part.with_objects(outline=outline, box=outline.extents(part.objects.box))
 
     def write_labels(self, folder: Folder, part: Dataset) -> list[Entry]:

@@ -40,6 +40,7 @@ class Job:
 
 def run(job: Job, out: str) -> Summary:
     options = job.reading.options
+    enforce(job.reading.ledger.findings, strict=options.strict, skip_bad=options.skip_bad)
     stages = chunks.cut(job.stages)
     if not any(stages):
         raise DatasetError("there is nothing to write", job.reading.ledger.findings)

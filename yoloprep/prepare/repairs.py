@@ -75,10 +75,16 @@ def _outlines_inside(dataset: Dataset) -> tuple[Dataset, Array]:
     limits = frames[rows].repeat(outside.point_counts, axis=0)
     inside = outside.at(outside.points.clip(0, limits))
     if cut.any():
-        from yoloprep import polygons
+        from yoloprep import oriented, polygons
 
         truly = np.flatnonzero(cut[rows])
         clipped = polygons.clipped(outside[truly], boxes.whole(frames[cut]))
+        if dataset.task == "obb":  # its angle is the whole object's
+            left = np.flatnonzero(clipped.present)
+            along = oriented.directions(outside[truly[left]])
+            clipped = clipped.replaced(
+                left, oriented.fitted(clipped[left], along, frames[cut][left])
+            )
         inside, box[cut] = inside.replaced(truly, clipped), clipped.extents(box[cut])
     area = np.where(cut, np.nan, objects.area)
     return dataset.with_objects(outline=outline.replaced(rows, inside), box=box, area=area), cut

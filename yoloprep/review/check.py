@@ -1,6 +1,7 @@
 """Reading, plus the rules that only looking at a whole dataset can apply."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,11 +11,12 @@ from yoloprep import api, prepare
 from yoloprep.arrays import Array, where
 from yoloprep.dataset import SPLITS, Dataset
 from yoloprep.errors import abridged
-from yoloprep.findings import Finding, Ledger, failing, short_path
+from yoloprep.findings import Finding, Ledger, failing
 from yoloprep.formats.source import Reading
 from yoloprep.options import Options
 from yoloprep.prepare import groups
 from yoloprep.prepare.decodable import inspect_all
+from yoloprep.prepare.leaks import Leaks
 from yoloprep.review import likeness
 
 _SHORTEST_SIDE = 10  # that Ultralytics takes
@@ -55,23 +57,11 @@ def examine(dataset: Dataset, reading: Reading, opened: Array) -> list[Finding]:
     sample = dataset.take(opened[images.path[opened] != ""])
     thumbnails = inspect_all(sample.images.path.tolist(), reading, likeness.thumbnail)
     if len(dataset.splits) > 1:
-        known = _leaks(
-            sample,
-            groups.identical(sample, reading.workers),
-            "split-leak",
-            "is identical to",
-            set(),
-            ledger,
-        )
-        _leaks(
-            dataset,
-            groups.copies(dataset),
-            "near-duplicate",
-            "has the same original as",
-            known,
-            ledger,
-        )
-        _near_duplicates(sample, thumbnails, known, ledger)
+        leaks = Leaks(ledger)
+        leaks.identical(sample, reading.workers, "split-leak")
+        leaks.linked(dataset, groups.copies(dataset), "near-duplicate", "has the same original as")
+        for row, other in _near_duplicates(sample, thumbnails):
+            leaks.pair(sample, row, other, "near-duplicate", "looks like")
     return [
         finding._replace(code="trainer-rejects")
         if finding.code in ("loose-yolo", "gif")
@@ -91,52 +81,11 @@ def _class_rules(dataset: Dataset, ledger: Ledger) -> None:
         ledger.report("similar-classes", "", f"{names} differ only in case or spacing")
 
 
-def _leaks(
-    dataset: Dataset, links: groups.Links, code: str, relation: str, known: set[str], ledger: Ledger
-) -> set[str]:
-    for rows in groups.sharing(links):
-        for row in rows:
-            _report_pair(dataset, row, min(rows), code, relation, known, ledger)
-    return known
-
-
-def _near_duplicates(
-    dataset: Dataset, thumbnails: list[Any], known: set[str], ledger: Ledger
-) -> None:
+def _near_duplicates(dataset: Dataset, thumbnails: list[Any]) -> Iterator[tuple[int, int]]:
     decoded = np.array([thumbnail is not None for thumbnail in thumbnails], bool)
     for split in range(1, len(SPLITS)):
         queries = where(decoded & (dataset.images.split == split))
         earlier = where(decoded & (dataset.images.split < split))
-        pairs = likeness.near_duplicates(
-            [thumbnails[r] for r in queries], [thumbnails[r] for r in earlier]
-        )
-        for query, match in pairs.items():
-            _report_pair(
-                dataset,
-                queries[query],
-                earlier[match],
-                "near-duplicate",
-                "looks like",
-                known,
-                ledger,
-            )
-
-
-def _report_pair(
-    dataset: Dataset,
-    row: int,
-    other: int,
-    code: str,
-    relation: str,
-    known: set[str],
-    ledger: Ledger,
-) -> None:
-    """Once for each held-out image, by the strongest evidence."""
-    images = dataset.images
-    path, twin = (images.path[n] or images.name[n] for n in (row, other))
-    if images.split[row] != images.split[other] and path not in known:
-        known.add(path)
-        splits = SPLITS[images.split[row]], SPLITS[images.split[other]]
-        ledger.report(
-            code, path, f"(in {splits[0]}) {relation} {short_path(twin)} (in {splits[1]})", 0, twin
-        )
+        sides = ([thumbnails[row] for row in rows] for rows in (queries, earlier))
+        for query, match in likeness.near_duplicates(*sides).items():
+            yield queries[query], earlier[match]

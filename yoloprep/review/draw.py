@@ -64,8 +64,6 @@ def photo(dataset: Dataset, row: int, side: int) -> Image.Image:
 
 
 def as_picture(image: Array) -> Image.Image:
-    if image.dtype == np.uint16 and 0 < image.max() < 1 << 14:  # 12-bit data would look black
-        image = image * np.uint16(65535 // image.max())
     return Image.fromarray(pixels.rgb(image))
 
 
@@ -142,8 +140,9 @@ def _draw_grid(pen: ImageDraw.ImageDraw, size: geometry.Size, part: Dataset, cel
         pen.rectangle([*(cell * step), *((cell + 1) * step)], (*colour, 110))
         pen.circle(((cell + values[:2]) * step).tolist(), 3, colour, "black")
     for x, y in (np.arange(1, cells.grid)[:, None] * step).tolist():
-        pen.line((x, 0, x, size[1]), (255, 255, 255, 150))
-        pen.line((0, y, size[0], y), (255, 255, 255, 150))
+        for shade, aside in ((0, 1), (255, 0)):  # so that it shows on any picture
+            pen.line((x + aside, 0, x + aside, size[1]), (shade, shade, shade, 120))
+            pen.line((0, y + aside, size[0], y + aside), (shade, shade, shade, 120))
 
 
 def sheet(pictures: Sequence[Image.Image], captions: Sequence[str]) -> Image.Image:

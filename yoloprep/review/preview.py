@@ -42,7 +42,8 @@ def preview(
 ) -> Written:
     """A contact sheet if `out` names an image file, and otherwise a folder of single images."""
     out, sampling = os.path.abspath(out), sampling or Sampling()
-    kind = _sheet_kind(out) if is_image(out) and not os.path.isdir(out) else None
+    is_file = is_image(out) or out.lower().endswith((".pdf", ".svg", ".html"))
+    kind = _sheet_kind(out) if is_file and not os.path.isdir(out) else None
     with api.reading_for(options, out=out) as reading:
         dataset = prepare.load_usable(api.as_paths(sources), reading)
         rows = shuffled(dataset, _matching(dataset, sampling), options.seed)[: sampling.count]
@@ -152,7 +153,7 @@ def preview_recipe(
     """A sheet of some of the very copies that `augment` would write."""
     out, kind = os.path.abspath(out), api.writer_for(to)
     _sheet_kind(out)
-    ordered = pipeline.as_steps(pipeline.pipeline(recipe) if steps is None else steps)
+    ordered = pipeline.as_steps(recipe, steps)
     with api.reading_for(options, redraws=True) as reading:
         dataset = api.with_pixels(
             prepare.load_usable(api.as_paths(sources), reading, kind), reading

@@ -151,14 +151,14 @@ def _finding_groups(
         else {}
     )
 
-    def illustrations(finding: Finding) -> Iterator[str | None]:
+    def illustrations(finding: Finding) -> Iterator[tuple[str, str | None]]:
         shows_one = is_image(finding.file) or (finding.file.endswith(".txt") and not finding.image)
         for path in filter(None, dict.fromkeys([finding.file * shows_one, finding.image])):
             if path in rows and images.path[rows[path]]:
                 part = dataset.take(np.array([rows[path]]))
-                yield _data_url(pictures(part, _THUMBNAIL, reading)[0])
+                yield path, _data_url(pictures(part, _THUMBNAIL, reading)[0])
             elif is_image(path):
-                yield _thumbnail(path)
+                yield path, _thumbnail(path)
 
     def without_roots(text: str) -> str:
         """The page is for sending on, and the folders above the dataset are nobody's business."""
@@ -171,7 +171,12 @@ def _finding_groups(
     for code, group in by_code(findings).items():
         lines = [without_roots(str(finding)) for finding in group[:_LISTED]]
         pairs = zip(group[:_ILLUSTRATED], lines, strict=False)
-        shown = [(url, line) for finding, line in pairs for url in illustrations(finding) if url]
+        shown = [
+            (url, os.path.basename(path), line)
+            for finding, line in pairs
+            for path, url in illustrations(finding)
+            if url
+        ]
         yield {
             "code": code,
             "severity": SEVERITY[code],

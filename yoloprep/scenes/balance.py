@@ -8,15 +8,23 @@ import numpy as np
 
 from yoloprep.arrays import Array
 from yoloprep.dataset import Dataset
+from yoloprep.recipe import Recipe
 from yoloprep.seeds import seed_of
 
 
-def balanced_copies(dataset: Dataset, copies: int, cap: int, seed: int) -> Array:
-    """Each copy goes to the class that has fewest objects so far, whose images take turns."""
-    labels, starts = dataset.objects.label.tolist(), dataset.starts.tolist()
-    contents = [Counter(labels[start:stop]) for start, stop in pairwise(starts)]
+def balanced_copies(dataset: Dataset, recipe: Recipe, twins: dict[int, int], seed: int) -> Array:
+    """Each copy goes to the class that has fewest objects so far, whose images take turns.
+
+    A class and its twin in a mirror share their copies, so they count as one class of mean size.
+    """
+    copies, cap = recipe.copies, recipe.max_reuse * recipe.copies
+    labels = [min(label, twins.get(label, label)) for label in dataset.objects.label.tolist()]
+    own = [labels[start:stop] for start, stop in pairwise(dataset.starts.tolist())]
+    contents = [Counter(each + [label for label in each if label not in twins]) for each in own]
     order = sorted(range(len(contents)), key=lambda row: seed_of(seed, dataset.images.name[row]))
-    totals = Counter(labels)
+    totals = Counter(dict.fromkeys(labels, 0))
+    for content in contents if recipe.originals else ():
+        totals.update(content)
     turns: dict[int, deque[int]] = {label: deque() for label in totals}
     # Images that bring the fewest other objects along come first.
     for row in sorted(order, key=lambda row: contents[row].total()):

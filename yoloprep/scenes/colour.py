@@ -13,10 +13,6 @@ _HUES = 180  # OpenCV's, in 8 bits
 _THIRD = _HUES // 3
 
 
-def _white(image: Array) -> int:
-    return int(np.iinfo(image.dtype).max)
-
-
 def hsv(image: Array, turns: float, saturation: float, value: float) -> Array:
     """Add to the hue, wrapping round, and multiply the other two."""
     if image.shape[2] == 1:
@@ -24,10 +20,11 @@ def hsv(image: Array, turns: float, saturation: float, value: float) -> Array:
     if (turns, saturation, value) == (0, 1, 1):
         return image
     if image.dtype != np.uint8:
-        planes = cv2.cvtColor(image / np.float32(_white(image)), cv2.COLOR_BGR2HSV)
+        white = pixels.white(image)
+        planes = cv2.cvtColor(image / np.float32(white), cv2.COLOR_BGR2HSV)
         planes[..., 0] = (planes[..., 0] + 360 * turns) % 360
         planes[..., 1:] = (planes[..., 1:] * (saturation, value)).clip(0, 1)
-        return np.rint(cv2.cvtColor(planes, cv2.COLOR_HSV2BGR) * _white(image)).astype(image.dtype)
+        return np.rint(cv2.cvtColor(planes, cv2.COLOR_HSV2BGR) * white).astype(image.dtype)
     # One matrix does all three channels in a sixth of a lookup table's time, but it cannot wrap.
     # OpenCV itself wraps hues above 179, so the shift is made positive by reading the channels
     # backwards, which mirrors the hue circle, and small by rotating them, a third of a turn each.
@@ -65,19 +62,24 @@ def clahe(image: Array, clip_limit: float) -> Array:
 
 
 def brightness_contrast(image: Array, brightness: float, contrast: float) -> Array:
-    return cv2.addWeighted(image, contrast, image, 0, brightness * _white(image))
+    white = pixels.white(image)
+    changed = cv2.addWeighted(image, contrast, image, 0, brightness * white)
+    return changed if white == 255 else changed.clip(0, white)
 
 
 def gamma(image: Array, power: float) -> Array:
-    levels = np.linspace(0, 1, _white(image) + 1) ** power
-    table = np.rint(levels * _white(image)).astype(image.dtype)
+    white = pixels.white(image)
+    table = np.rint(np.linspace(0, 1, white + 1) ** power * white).astype(image.dtype)
     return cv2.LUT(image, table) if image.dtype == np.uint8 else table[image]
 
 
 def jpeg(image: Array, quality: int) -> Array:
     coded = np.frombuffer(pixels.encode(image, "jpg", quality), np.uint8)
     decoded = np.atleast_3d(np.asarray(cv2.imdecode(coded, cv2.IMREAD_UNCHANGED)))
-    return pixels.converted(decoded, image.shape[2], image.dtype)
+    if image.dtype == np.uint8:
+        return decoded
+    deep: Array = np.rint(decoded * (pixels.white(image) / 255)).astype(image.dtype)
+    return deep
 
 
 def swap_channels(image: Array) -> Array:

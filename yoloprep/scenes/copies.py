@@ -26,6 +26,7 @@ from yoloprep.work import Block, Make, Stage
 BLOCK_IMAGES = (9, 128)  # fewest and most
 _BLOCK_BYTES = 180 << 20  # of decoded images
 _FREE_ATTEMPTS, _ALL_ATTEMPTS = 24, 32  # at a copy that differs; the last ones force every step
+_FEW_OUTCOMES = ("warp", "fliplr", "flipud", "rot90", "grey", "bgr", "blur", "median_blur")
 _MIXING = ("mosaic", "mixup", "cutmix", "copy_paste")
 
 
@@ -91,14 +92,17 @@ def stage(
     names = dataset.images.name
     rows = np.array(sorted(rows.tolist(), key=lambda row: seed_of(seed, names[row])))
     counts = np.full(len(rows), recipe.copies)
+    rules, unmirrored = _mirror_rules(dataset, recipe, steps, ledger)
     if recipe.balance:
-        cap = recipe.max_reuse * recipe.copies
-        counts = balanced_copies(dataset.take(rows), recipe.copies, cap, seed)
-    if not recipe.originals:
-        ledger.drop("not-sampled", dataset.counts[rows[counts == 0]].sum())
+        counts = balanced_copies(dataset.take(rows), recipe, rules.mirror_labels, seed)
+    if not recipe.originals and len(unused := rows[counts == 0]):
+        ledger.drop("not-sampled", dataset.counts[unused].sum())
+        ledger.images_dropped["not-sampled"] += len(unused)
+    if counts.max() > 1 and not _warps(recipe) and all(s.name in _FEW_OUTCOMES for s in steps):
+        message = "these steps have so few outcomes that copies of one image can be identical"
+        ledger.report("repeated-copies", "", message)
     earlier = re.findall(rf"{COPY_MARK}(\d{{1,9}})\.\w+$", "\n".join(names), re.M | re.I)
     first_number = max(map(int, earlier), default=0) + 1
-    rules, unmirrored = _mirror_rules(dataset, recipe, steps, ledger)
     maker = Copies(recipe, steps, rules, seed, unmirrored, first_number)
     return [
         Block(rows[own], int(counts[own].sum()), replace(maker, counts=counts[own].tolist()))

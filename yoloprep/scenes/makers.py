@@ -17,7 +17,7 @@ from yoloprep.options import Fit, Visibility
 from yoloprep.provenance import Lender, Made
 from yoloprep.scenes.plan import centring, fitted, fitted_size
 from yoloprep.scenes.project import Rules, project
-from yoloprep.scenes.render import Renderer, blank, paint
+from yoloprep.scenes.render import Renderer, paint
 from yoloprep.scenes.scene import PADDING, Scene
 from yoloprep.work import Make, Maker, Sink
 
@@ -111,7 +111,7 @@ class Studio:
             for box in found.seen.box[rows]:
                 (left, top), (right, bottom) = np.floor(box[:2]), np.ceil(box[2:])
                 erased[int(top) : int(bottom), int(left) : int(right)] = value
-        canvas[erased] = blank((1, 1), canvas.shape[2], canvas.dtype)[0, 0]
+        canvas[erased] = self._renderer.padding(scene)
 
     def _provenance(self, path: str, split: int, scene: Scene) -> bytes:
         images = self.block.images

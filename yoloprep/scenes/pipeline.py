@@ -76,8 +76,15 @@ def scene_step(function: F) -> F:
     return function
 
 
-def as_steps(given: Iterable[Step | Custom | str]) -> list[Step]:
-    """From steps, plain functions, and `module:function` names."""
+def as_steps(recipe: Recipe, given: Iterable[Step | Custom | str] | None) -> list[Step]:
+    """From an edited `pipeline(recipe)`, or only the functions and `module:function`s to add."""
+    given, own = list(given or ()), pipeline(recipe)
+    listed = {each.name for each in given if isinstance(each, Step)}
+    if not listed:
+        given = [*own, *given]
+    elif differing := listed ^ {step.name for step in own}:  # or the saved recipe would be false
+        names = ", ".join(sorted(differing))
+        raise UsageError(f"steps and the recipe differ in {names}; start from pipeline(recipe)")
     steps: list[Step] = []
     for each in given:
         if not isinstance(each, Step):

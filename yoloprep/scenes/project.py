@@ -106,11 +106,28 @@ def project(dataset: Dataset, scenes: Sequence[Scene], rules: Rules) -> Projecti
     small = ~faint & (
         (np.where(cut, shortest, longest) < limits.min_size - 1e-9) | (cut & (shortest < _THINNEST))
     )
+    if dataset.task == "obb":
+        left = np.flatnonzero(cut & objects.outline.present)
+        whole_objects = dataset.objects.take(rows[left])
+        objects = _at_own_angle(objects, left, whole_objects, matrices[layer[left]], frames[left])
     member = rows - dataset.starts[source][layer]
     projection = Projection(
         objects, position_of[layer], member, faint, small, int(counts.sum() - len(rows))
     )
     return projection if share.all() else _only(projection, share > 0)
+
+
+def _at_own_angle(
+    objects: Objects, rows: Array, sources: Objects, matrices: Array, frames: Array
+) -> Objects:
+    """What is left of an oriented box keeps the angle of the whole."""
+    from yoloprep import oriented
+
+    start = sources.outline.points[sources.outline.starts[:-1]]
+    ends = np.stack([start, start + 1e-3 * oriented.directions(sources.outline)])
+    along = np.subtract(*geometry.move_points(ends, matrices))
+    quads = oriented.fitted(objects.outline[rows], along, frames)
+    return replace(objects, outline=objects.outline.replaced(rows, quads))
 
 
 def _only(projection: Projection, mask: Array) -> Projection:

@@ -38,21 +38,27 @@ class Renderer:
             self._decoded[key] = self._load(*key)
         return self._decoded[key]
 
-    def render(self, scene: Scene) -> Array:
-        """With the most channels and the greatest depth that any of its sources has."""
+    def padding(self, scene: Scene) -> Array:
+        """A grey pixel, with the most channels and the greatest depth that any source has."""
         sources = [self._picture(each).pixels for each in scene.layers if each.source != PADDING]
-        channels = max((source.shape[2] for source in sources), default=3)
         depth = np.result_type(np.uint8, *sources)
-        canvas = blank(scene.size, channels, depth)
+        full = np.iinfo(depth).max
+        white = max((pixels.white(s) if s.dtype == depth else full for s in sources), default=full)
+        channels = max((source.shape[2] for source in sources), default=3)
+        return np.array([*[round(GREY * white / 255)] * 3, full][:channels], depth)
+
+    def render(self, scene: Scene) -> Array:
+        padding = self.padding(scene)
+        canvas = _blank(scene.size, padding)
         for opacity, layers in groupby(scene.layers, lambda layer: layer.opacity):
-            target = canvas if opacity == 1 else blank(scene.size, channels, depth)
+            target = canvas if opacity == 1 else _blank(scene.size, padding)
             for layer in layers:
-                self._draw(target, layer)
+                self._draw(target, layer, padding)
             if opacity != 1:
                 cv2.addWeighted(canvas, 1 - opacity, target, opacity, 0, dst=canvas)
         return canvas
 
-    def _draw(self, canvas: Array, layer: Layer) -> None:
+    def _draw(self, canvas: Array, layer: Layer, padding: Array) -> None:
         """Paint the pixels whose centres the layer covers, so that neighbours leave no seam."""
         region = layer.region
         left, top, right, bottom = _pixel_bounds(region)
@@ -61,7 +67,7 @@ class Renderer:
             return
         patch = place if layer.is_upright else np.empty_like(place)
         if layer.source == PADDING:
-            patch[:] = blank((1, 1), canvas.shape[2], canvas.dtype)
+            patch[:] = padding
         else:
             source, to_upright = _needed(self._picture(layer), layer)
             matrix = geometry.chain(to_upright, layer.matrix, geometry.shift(-left, -top))
@@ -95,10 +101,9 @@ def _needed(picture: Picture, layer: Layer) -> Picture:
     return part
 
 
-def blank(size: geometry.Size, channels: int, depth: np.dtype) -> Array:
-    white = np.iinfo(depth).max
-    canvas = np.full((size[1], size[0], channels), GREY * (white // 255), depth)
-    canvas[..., 3:] = white
+def _blank(size: geometry.Size, padding: Array) -> Array:
+    canvas = np.full((size[1], size[0], len(padding)), padding[0])  # far quicker than by pixel
+    canvas[..., 3:] = padding[3:]
     return canvas
 
 
