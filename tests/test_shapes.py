@@ -146,3 +146,17 @@ def test_a_cut_oriented_box_keeps_its_angle(command, angle):
     errors = [(turn - angle + 45) % 90 - 45 for _, sides, turn in found if min(sides) > 2]
     assert len(errors) > 140
     assert np.abs(errors).max() < 1.5
+
+
+def test_a_cut_oriented_box_covers_what_shows():
+    rng = np.random.default_rng(0)
+    draws = rng.uniform((0, -10, 60, 30, 0), (100, 40, 160, 80, 180), (300, 5)).tolist()
+    rings = [cv2.boxPoints(((x, y), (w, h), angle)) for x, y, w, h, angle in draws]
+    files.image("in/images/a.png", (400, 400))
+    files.write("in/a.txt", "".join(f"{' '.join(map(str, r.ravel()))} ship\n" for r in rings))
+    run("convert dota2yolo in -o out --task obb")
+    for ring, row in zip(rings, files.rows("out")["train/a"], strict=True):
+        shown = shapely.Polygon(ring) & shapely.box(0, 0, 400, 400)
+        corners = 400 * np.reshape(row[1:], (4, 2)).astype(np.float32)
+        taken = shapely.Polygon(cv2.boxPoints(cv2.minAreaRect(corners)))
+        assert (taken & shown).area > 0.8 * shown.area

@@ -9,12 +9,11 @@ import numpy as np
 import shapely
 
 from yoloprep import boxes, polygons
-from yoloprep.arrays import Array
+from yoloprep.arrays import Array, ranks
 from yoloprep.outlines import Outlines
 
-_SHRINKS = (1, 0.95, 0.9, 0.8, 0.6, 0.4, 0.2, 0.05)
-_CLEARLY_LARGER = 1.01
-_SAME_ANGLE = np.sin(np.radians(1))
+_SHRINKS = (1, 0.97, 0.92, 0.85)
+_TIE = 1.01  # rounding could make either of two rectangles the smaller
 
 
 def from_outlines(outlines: Outlines, size: Array) -> Outlines:
@@ -40,27 +39,28 @@ def directions(outlines: Outlines) -> Array:
 def fitted(outlines: Outlines, along: Array, size: Array) -> Outlines:
     """The rectangle of that direction around each outline, or a quadrilateral that stands for it.
 
-    Where the rectangle leaves the image, this is the largest quadrilateral in what remains. That
-    may fit another angle as well, as a cut-off corner does; the rectangle then shrinks until not.
+    Where the rectangle leaves the image, that is the one in what remains that reads most like it.
+    A cut-off corner is a triangle, which fits two rectangles; blunting its tips settles which.
     """
-    along = along / np.hypot(*along.T)[:, None]
+    along = _unit(along)
     local = outlines.at(_turned(outlines.points, along.repeat(outlines.point_counts, 0), -1))
     rectangles = _turned(boxes.corners(local.extents(np.zeros((len(along), 4)))), along[:, None], 1)
-    quads = rectangles.clip(0, size[:, None])
-    waiting = np.flatnonzero(np.abs(quads - rectangles).max(axis=(1, 2), initial=0) > 1e-6)
-    centres = (
-        np.add.reduceat(outlines.points, outlines.starts[:-1]) / outlines.point_counts[:, None]
-    )
+    depths = np.minimum(rectangles, size[:, None] - rectangles).min(axis=2)
+    quads, likeness = rectangles.clip(0, size[:, None]), np.zeros(len(along))
+    rows = np.flatnonzero(depths.min(axis=1) < -1e-6)
     for shrink in _SHRINKS:
-        if not len(waiting):
+        rows = rows[likeness[rows] < shrink**2 - 1e-6]  # or this one could be no better
+        if not len(rows):
             break
-        centre = centres[waiting, None]
-        smaller = Outlines.uniform(centre + shrink * (rectangles[waiting] - centre))
-        inside = polygons.clipped(smaller, boxes.whole(size[waiting]))
-        waiting, inside = waiting[inside.present], inside[np.flatnonzero(inside.present)]
-        for number, row in enumerate(waiting.tolist()):
-            quads[row] = _largest_quad(inside.rings(number)[0])
-        waiting = waiting[~_shows_direction(quads[waiting], along[waiting])]
+        anchors = rectangles[rows, depths[rows].argmax(axis=1), None]
+        smaller = Outlines.uniform(anchors + shrink * (rectangles[rows] - anchors))
+        inside = polygons.clipped(smaller, boxes.whole(size[rows]))
+        tried, owner = _quads_in(inside)
+        score = _likeness(tried, rectangles[rows[owner]]).round(6)
+        order = np.lexsort((-Outlines.uniform(tried).areas(), -score, owner))
+        best = order[ranks(owner[order]) == 0]
+        best = best[score[best] > likeness[rows[owner[best]]]]
+        quads[rows[owner[best]]], likeness[rows[owner[best]]] = tried[best], score[best]
     return Outlines.uniform(quads)
 
 
@@ -70,26 +70,36 @@ def _turned(points: Array, along: Array, sign: int) -> Array:
     return np.stack([x * cos - y * sin, x * sin + y * cos], axis=-1)
 
 
-def _shows_direction(quads: Array, along: Array) -> Array:
-    """Whether every other rectangle around each is larger. The smallest lies along an edge."""
+def _likeness(quads: Array, meant: Array) -> Array:
+    """The share of the meant rectangle that each spans, less for any turn a trainer could see."""
 
-    def area_along(direction: Array) -> Array:
-        area: Array = np.ptp(_turned(quads, direction[:, None], -1), axis=1).prod(axis=1)
+    def area_along(points: Array, along: Array) -> Array:
+        x, y = np.ascontiguousarray(_turned(points, along[:, None], -1).T)
+        area: Array = np.ptp(x, axis=0) * np.ptp(y, axis=0)
         return area
 
-    clear, own = np.ones(len(quads), bool), area_along(along)
-    for edge in (np.roll(quads, 1, axis=1) - quads).transpose(1, 0, 2):
-        unit = edge / np.hypot(*edge.T)[:, None]
-        same = np.abs(_turned(unit, along, -1)).min(axis=1) < _SAME_ANGLE
-        clear &= same | (area_along(unit) > _CLEARLY_LARGER * own)
-    return clear
+    along = _unit(meant[:, 1] - meant[:, 0])
+    edges = _unit(np.roll(quads, 1, axis=1) - quads).swapaxes(0, 1)
+    areas = np.array([area_along(quads, edge) for edge in edges])  # the smallest lies along one
+    turns = np.abs(_turned(edges, along, -1).prod(axis=2)) * (areas <= _TIE * areas.min(axis=0))
+    score: Array = area_along(quads, along) / area_along(meant, along) / (1 + 4 * turns.max(axis=0))
+    return score
 
 
-def _largest_quad(ring: Array) -> Array:
-    if len(ring) == 3:
-        return np.vstack([ring, (ring[0] + ring[2]) / 2])
-    if len(ring) == 4:
-        return ring
-    quads = ring[np.array(list(combinations(range(len(ring)), 4)))]
-    largest: Array = quads[Outlines.uniform(quads).areas().argmax()]
-    return largest
+def _unit(vectors: Array) -> Array:
+    unit: Array = vectors / np.hypot(vectors[..., :1], vectors[..., 1:])
+    return unit
+
+
+def _quads_in(convex: Outlines) -> tuple[Array, Array]:
+    """Every quadrilateral on the corners of each outline, and whose it is."""
+    quads, owners, counts = [np.zeros((0, 4, 2))], [np.zeros(0, int)], convex.point_counts
+    for count in set(counts.tolist()) - {0}:
+        rows = np.flatnonzero(counts == count)
+        rings = convex[rows].points.reshape(len(rows), count, 2)
+        if count == 3:
+            rings = np.hstack([rings, (rings[:, :1] + rings[:, 2:]) / 2])
+        choices = list(combinations(range(rings.shape[1]), 4))
+        quads.append(rings[:, choices].reshape(-1, 4, 2))
+        owners.append(rows.repeat(len(choices)))
+    return np.concatenate(quads), np.concatenate(owners)
