@@ -9,6 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from running import run
 
+import yoloprep
+from yoloprep.scenes.scene import PADDING
+
 UPRIGHT = [
     "--mosaic", "--mosaic-tiles 9", "--scale 0.6", "--translate 0.3", "--flip", "--flipud 0.5",
     "--rot90", "--jitter 0.2", "--imgsz 200", "--imgsz 97", "--fit stretch", "--native-scale",
@@ -86,12 +89,29 @@ def test_polygons(sets, options):
     for coverage, size, rows in augmented(sets["segment"], f"{options} {KEEP_ALL} --task segment"):
         for colour, share in enumerate(coverage):
             shapes = polygons(rows, size, colour)
-            painted.assert_all_labelled([s.bounds for s in shapes if s.area], share > 0.7)
+            solid = share > 0.7
+            solid[1:] &= solid[:-1]  # a needle under half a pixel wide needs no label
+            solid[:, 1:] &= solid[:, :-1]
+            painted.assert_all_labelled([s.bounds for s in shapes if s.area], solid)
             drawn = painted.inside(shapely.union_all(shapes), *size) > 0
-            for shape in (shape for shape in shapes if shape.area > 40 * 40):
+            for shape in (s for s in shapes if s.area > 40 * 40 and not s.buffer(-10).is_empty):
                 near = painted.inside(shape.buffer(3), *size) > 0
                 ours, theirs = drawn[near], share[near] > 0.5
                 assert (ours & theirs).sum() / (ours | theirs).sum() > 0.95
+
+
+def test_a_sliver_beside_a_cover_does_not_stretch_the_box():
+    files.voc("in", {"a.png": [("cat", (10, 19.9, 60, 60))]})
+    options = yoloprep.Options(jobs=1)
+    yoloprep.augment("in", "out", options=options, steps=[cover_the_left])
+    assert files.labels("out")["train/a__aug1"] == [("cat", (30, 19.9, 60, 60))]
+
+
+@yoloprep.scene_step
+def cover_the_left(scene, rng):
+    window = ((0, 20), (30, 20), (30, 80), (0, 80))
+    cover = scene.layers[0]._replace(source=PADDING, window=window, pasted=True)
+    return scene._replace(layers=(*scene.layers, cover))
 
 
 @given(recipes(UPRIGHT, PASTING, TURNING), st.sampled_from(["detect", "segment"]))

@@ -183,6 +183,16 @@ def test_alpha_leaves_the_colours_of_a_tiff_alone(orientation):
     np.testing.assert_array_equal(files.pixels("out/images/train/a__tile0_0.png"), upright)
 
 
+def test_shrinking_keeps_the_last_rows_and_columns():
+    source = np.zeros((417, 417, 3), np.uint8)
+    source[-1], source[:, -1] = 255, 255
+    files.voc("in", {"a.png": []}, (417, 417))
+    files.image("in/a.png", pixels=source)
+    run("convert voc2yolo in -o out --imgsz 80 --image-format png")
+    small = files.pixels("out/images/train/a.png")
+    assert min(small[-1].min(), small[:, -1].min()) > 20
+
+
 def test_a_mix_of_kinds_takes_the_most_channels_and_depth():
     files.voc("in", {"deep.png": [], "alpha.png": []}, (64, 64))
     cv2.imwrite("in/deep.png", np.full((64, 64), 200 * 257, np.uint16))

@@ -4,6 +4,7 @@ Files are read and written by Python and only coded by OpenCV, which cannot open
 """
 
 import io
+import math
 import os
 import sys
 import tempfile
@@ -97,10 +98,19 @@ def shrunk(picture: Picture, x: float, y: float) -> Picture:
     height, width, _ = picture.pixels.shape
     x, y = max(x, 1 / width), max(y, 1 / height)
     method = cv2.INTER_AREA if min(x, y) <= 0.5 else cv2.INTER_LINEAR
-    pixels = np.atleast_3d(cv2.resize(picture.pixels, None, fx=x, fy=y, interpolation=method))
-    if pixels.shape == picture.pixels.shape:  # OpenCV then copies, and ignores the factors
+    source, extra = picture.pixels, (_lacking(height, y), _lacking(width, x))
+    if any(extra):
+        source = cv2.copyMakeBorder(source, 0, extra[0], 0, extra[1], cv2.BORDER_REPLICATE)
+    pixels = np.atleast_3d(cv2.resize(source, None, fx=x, fy=y, interpolation=method))
+    if pixels.shape[:2] == source.shape[:2]:  # OpenCV then copies, and ignores the factors
         return picture
     return Picture(pixels, geometry.chain(geometry.zoom(1 / x, 1 / y), picture.to_upright))
+
+
+def _lacking(side: int, factor: float) -> int:
+    """Pixels to add, or rounding the new side down would lose the image's last ones."""
+    lost = side * factor - round(side * factor)
+    return math.ceil(0.5 / factor) if lost > 0.25 else 0
 
 
 def white(pixels: Array) -> int:

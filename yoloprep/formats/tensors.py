@@ -13,7 +13,7 @@ from yoloprep import grid as targets
 from yoloprep import text
 from yoloprep.arrays import Array, column, where
 from yoloprep.dataset import SPLITS, Dataset, Images, Objects
-from yoloprep.errors import BadFileError, UsageError, YoloprepError
+from yoloprep.errors import BadFileError, UsageError
 from yoloprep.findings import Ledger
 from yoloprep.folder import Folder
 from yoloprep.formats import attach
@@ -50,7 +50,7 @@ def read(source: Source) -> Draft:
             for split in description["splits"]:
                 folder = os.path.join(os.path.dirname(file), SPLITS[SPLITS.index(split)])
                 parts.append(_read_split(folder, SPLITS.index(split), grid, classes))
-        except (YoloprepError, OSError, ValueError, LookupError, TypeError, EOFError) as error:
+        except Exception as error:  # NumPy raises many kinds on a damaged header
             source.ledger.report("broken-file", file, f"does not describe its folder: {error}")
     dataset = Dataset.concat(parts or [Dataset((), Images.of(0), Objects.of(0))])
     source.ledger.read += len(dataset.objects)

@@ -62,7 +62,7 @@ def _is_decoded_image(path: str) -> bool:
 
     try:
         array = np.load(path, mmap_mode="r")
-    except (OSError, ValueError, EOFError):
+    except Exception:  # NumPy raises many kinds on a damaged header
         return False
     return bool(array.dtype == np.uint8 and array.ndim == 3)
 

@@ -12,6 +12,8 @@ from yoloprep.outlines import Outlines
 from yoloprep.polygons import Shape
 from yoloprep.scenes.scene import Layer
 
+_SLIVER = 0.5  # pixels of the output
+
 
 def visible_parts(
     dataset: Dataset,
@@ -30,7 +32,11 @@ def visible_parts(
     flat = shapely.area(shapes) <= 0  # a polygon with no area says less than its box does
     shapes[flat] = shapely.box(*objects.box[flat].T)
     rows = np.flatnonzero(flat | ~shapely.covers(windows, shapes))
-    parts = polygons.from_shapes(shapely.intersection(shapes[rows], windows[rows]))
+    shown = shapely.intersection(shapes[rows], windows[rows])
+    covered = np.flatnonzero([bool(covers[number]) for number in layer[rows]])
+    zooms = np.sqrt([abs(layers[number].scale) for number in layer[rows[covered]]])
+    shown[covered] = _without_slivers(shown[covered], _SLIVER / 2 / zooms)
+    parts = polygons.from_shapes(shown)
     share = np.ones(len(objects))
     share[rows] = parts.areas() / shapely.area(shapes[rows])
     x, y = objects.keypoints[..., 0], objects.keypoints[..., 1]
@@ -39,6 +45,15 @@ def visible_parts(
         hidden = ~shapely.intersects_xy(windows[:, None], x, y)
     cut = np.flatnonzero((share[rows] < 1 - 1e-9) | flat[rows])  # the others keep their own points
     return outline.replaced(rows[cut], parts[cut]), share, hidden
+
+
+def _without_slivers(shapes: Array, radii: Array) -> Array:
+    """A strip left beside a cover may hold no pixel, and would still stretch the box."""
+    areas = shapely.buffer(shapes, 0)  # GEOS cannot intersect a mix of areas and lines
+    cores = shapely.buffer(areas, -radii, join_style="mitre")
+    regrown = shapely.buffer(cores, radii * (1 + 1e-6), join_style="mitre")
+    opened: Array = np.where(shapely.is_empty(cores), areas, shapely.intersection(areas, regrown))
+    return opened
 
 
 def footprint(dataset: Dataset, layer: Layer) -> Shape:
