@@ -1,5 +1,6 @@
 """Random recipes on painted shapes."""
 
+import cv2
 import files
 import numpy as np
 import painted
@@ -89,9 +90,8 @@ def test_polygons(sets, options):
     for coverage, size, rows in augmented(sets["segment"], f"{options} {KEEP_ALL} --task segment"):
         for colour, share in enumerate(coverage):
             shapes = polygons(rows, size, colour)
-            solid = share > 0.7
-            solid[1:] &= solid[:-1]  # a needle under half a pixel wide needs no label
-            solid[:, 1:] &= solid[:, :-1]
+            # A strip under half a pixel wide needs no label, though it may cross pixel centres.
+            solid = cv2.erode(np.uint8(share > 0.7), np.ones((2, 2)), borderValue=0)
             painted.assert_all_labelled([s.bounds for s in shapes if s.area], solid)
             drawn = painted.inside(shapely.union_all(shapes), *size) > 0
             for shape in (s for s in shapes if s.area > 40 * 40 and not s.buffer(-10).is_empty):
