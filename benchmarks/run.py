@@ -81,7 +81,8 @@ CASES = [
     plain("preview", "yolo", 20_000, "preview(src, out)", suffix=".jpg"),
     plain("report", "yolo", 100_000, "report(src, out)", suffix=".html"),
 ]
-SCALE = [augment(MIXED, count=count)._replace(name="scale") for count in (10_000, 100_000)]
+SCALE = "augment --mosaic --mixup --hsv --flip --no-originals"
+SCALE_COUNTS = (10_000, 100_000, 10_000)  # the smaller twice, to show any drift of the machine
 
 
 def measure(words, work, suffix, times_itself):
@@ -100,13 +101,26 @@ def measure(words, work, suffix, times_itself):
     return float(printed.split()[-1]) if times_itself else seconds, usage.ru_maxrss / 1024
 
 
+def built(kind, count, arguments):
+    words = [arguments.work, arguments.photos, kind, str(count)]
+    subprocess.run([sys.executable, HERE / "inputs.py", *words], check=True)
+    return arguments.work / f"{kind}-{count}"
+
+
+def scale(arguments):
+    print("| Images | Seconds | ms an image | MB |\n|---|---|---|---|")
+    for count in SCALE_COUNTS:
+        source = built("yolo", count, arguments)
+        words = [shutil.which("yoloprep"), *SCALE.split(), source, "-o", "OUT"]
+        seconds, megabytes = measure(words, arguments.work, "", False)
+        each = 1000 * seconds / count
+        print(f"| {count:,} | {seconds:.1f} | {each:.2f} | {megabytes:.0f} |", flush=True)
+
+
 def race(case, count, arguments, with_peer):
     """The median seconds and MB of the command, the call and the peer, run in turns."""
     work, python = arguments.work, sys.executable
-    subprocess.run(
-        [python, HERE / "inputs.py", work, arguments.photos, case.kind, str(count)], check=True
-    )
-    source, out = work / f"{case.kind}-{count}", ["-o", "OUT"] * (case.suffix is not None)
+    source, out = built(case.kind, count, arguments), ["-o", "OUT"] * (case.suffix is not None)
     runners = [
         [shutil.which("yoloprep"), *case.command.split(), source, *out],
         [python, "-c", TIMED_CALL.format(case.call), source, "OUT"],
@@ -126,17 +140,20 @@ def race(case, count, arguments, with_peer):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path, help="a folder for inputs and outputs")
-    parser.add_argument("--only", default="", help="a pattern for the names of cases and peers")
+    parser.add_argument("--only", default="", help="a pattern for cases and peers, or `scale`")
     parser.add_argument("--peers", help="a Python that has the peers installed")
     parser.add_argument("--photos", default=HERE.parent / "sample_data/voc", help="JPEGs to repeat")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     arguments.work = arguments.work.resolve()
     arguments.work.mkdir(parents=True, exist_ok=True)
+    if arguments.only == "scale":
+        scale(arguments)
+        return
     heads = ["Job", "Large input", f"{SMALL} images, s", "Large, s", "MB"]
     heads += ["Peer", "Peer, s", "Peer, MB", "Ratio"]
     print(f"| {' | '.join(heads)} |\n|{'---|' * len(heads)}")
-    for case in SCALE if arguments.only == "scale" else CASES:
+    for case in CASES:
         if not re.search(arguments.only, f"{case.name} {case.kind} {case.peer}"):
             continue
         small = race(case, SMALL, arguments, False)
