@@ -201,6 +201,12 @@ def test_fractions_where_pixels_belong_are_refused(labels):
     assert "fractions" in finding(fails("convert auto2yolo in -o out"), "bad-row")["message"]
 
 
+def test_a_mask_does_not_stand_in_for_a_missing_photo():
+    labels = {"Annotations/a.xml": XML, "Annotations/b.xml": XML}
+    build(labels | {"images/a.jpg": None, "masks_png/b.png": None})
+    assert run("convert voc2yolo in -o out")["objects"]["dropped"] == {"missing-image": 1}
+
+
 def test_colliding_names_get_the_folder_that_tells_them_apart():
     files.voc("in", {f"{task}/default/f.jpg": [CAT] for task in ("one", "two")})
     run("convert voc2yolo in -o out")

@@ -20,7 +20,7 @@ from yoloprep.workers import Workers
 
 _DESCRIPTIONS = (".yaml", ".yml", ".data", "tensors.json", RUN_RECORD)
 _NEVER_DATA = frozenset(("__MACOSX", "__pycache__", "node_modules", "site-packages"))
-_MASK_FOLDER = re.compile(r"(^|[\\/])(segmentation(class|object)\w*|masks)([\\/]|$)", re.I)
+_MASK_FOLDER = re.compile(r"(^|[\\/])(segmentation(class|object)|masks)([\\/]|[^\\/]*$)", re.I)
 _SAMPLED = 8  # files of a kind in each folder, when telling the format
 
 
