@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from yoloprep import boxes, polygons
-from yoloprep.arrays import Array, ranks
+from yoloprep.arrays import Array, owners, ranks
 from yoloprep.outlines import Outlines
 
 _SHRINKS = (1, 0.97, 0.92, 0.85)
@@ -27,7 +27,7 @@ def from_outlines(outlines: Outlines, size: Array) -> Outlines:
 
 def directions(outlines: Outlines) -> Array:
     """Along the longer side of the smallest rectangle around each outline."""
-    owner = np.arange(len(outlines)).repeat(outlines.point_counts)
+    owner = owners(outlines.point_counts)
     envelopes = shapely.oriented_envelope(shapely.multipoints(outlines.points, indices=owner))
     points, index = shapely.get_coordinates(envelopes, return_index=True)
     first, last = (np.searchsorted(index, np.arange(len(outlines)), s) for s in ("left", "right"))
@@ -93,7 +93,7 @@ def _unit(vectors: Array) -> Array:
 
 def _quads_in(convex: Outlines) -> tuple[Array, Array]:
     """Every quadrilateral on the corners of each outline, and whose it is."""
-    quads, owners, counts = [np.zeros((0, 4, 2))], [np.zeros(0, int)], convex.point_counts
+    quads, whose, counts = [np.zeros((0, 4, 2))], [np.zeros(0, int)], convex.point_counts
     for count in set(counts.tolist()) - {0}:
         rows = np.flatnonzero(counts == count)
         rings = convex[rows].points.reshape(len(rows), count, 2)
@@ -101,5 +101,5 @@ def _quads_in(convex: Outlines) -> tuple[Array, Array]:
             rings = np.hstack([rings, (rings[:, :1] + rings[:, 2:]) / 2])
         choices = list(combinations(range(rings.shape[1]), 4))
         quads.append(rings[:, choices].reshape(-1, 4, 2))
-        owners.append(rows.repeat(len(choices)))
-    return np.concatenate(quads), np.concatenate(owners)
+        whose.append(rows.repeat(len(choices)))
+    return np.concatenate(quads), np.concatenate(whose)

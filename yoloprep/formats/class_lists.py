@@ -61,9 +61,8 @@ def read_list(path: str, encoding: str | None) -> list[str]:
     coloured = [re.fullmatch(r"(.+):(\d+,\d+,\d+)?:.*:.*", r) for r in rows if r[0] != "#"]
     numbered = [re.fullmatch(rf"{n}\s*[:,;\t]\s*(.+)", row) for n, row in enumerate(rows)]
     spaced = [re.fullmatch(rf"{n} +(.+)", row) for n, row in enumerate(rows)]
-    if len({match and match[1] for match in spaced}) < max(
-        2, len(rows)
-    ):  # 0 stars, 1 star, 2 stars
+    # Names that differ only by their numbers keep them: 0 stars, 1 star, 2 stars.
+    if len({match and match[1] for match in spaced}) < max(2, len(rows)):
         spaced = []
     for matches in (coloured, numbered, spaced):
         if matches and all(matches):

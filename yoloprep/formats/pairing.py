@@ -47,7 +47,7 @@ class Pairing:
         self._image_folders = {name for trail in self._trails.values() for name in trail}
         self._by_last_folder: dict[str, dict[tuple[str, ...], list[_Candidate]]] = {}
         self._likeness = cache(self._compare)
-        stems = cache(lambda folder: {fold(stem_of(path)) for path in self._in.get(folder, ())})
+        stems = cache(lambda folder: {fold(stem_of(path)) for path in self._in[folder]})
         self._share_stems = cache(lambda *folders: not set.isdisjoint(*map(stems, folders)))
 
     def find(self, wanted: Sequence[Wanted], taken: Iterable[str] = ()) -> list[list[str]]:

@@ -28,10 +28,8 @@ def settle(draft: Draft, source: Source, labels_only: bool) -> Dataset:
         missing = images.path == ""
         paired = set(images.name[~missing]) if missing.any() else ()
         for name, origin in zip(images.name[missing], images.origin[missing], strict=True):
-            fate = "was not found" + ", but for one that other labels suit better" * (
-                name in paired
-            )
-            ledger.report("missing-image", origin, f"its image {name} {fate}")
+            rival = ", but for one that other labels suit better" if name in paired else ""
+            ledger.report("missing-image", origin, f"its image {name} was not found{rival}")
         dataset = dataset.without_images(missing, "missing-image", ledger)
         dataset, matrices = _with_files(dataset, source, draft.fractions)
     if draft.fractions:
