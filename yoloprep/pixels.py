@@ -10,7 +10,6 @@ import sys
 import tempfile
 import threading
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -18,7 +17,7 @@ import numpy as np
 from yoloprep import geometry
 from yoloprep.arrays import Array
 from yoloprep.errors import BadFileError, YoloprepError
-from yoloprep.geometry import Matrix
+from yoloprep.geometry import Matrix, Point
 from yoloprep.images import image_bytes, opened
 
 _JPEG_START = b"\xff\xd8"
@@ -32,11 +31,6 @@ _TIFF_STARTS = (b"II", b"MM")
 _DEEP_WHITES = tuple((1 << bits) - 1 for bits in (10, 12, 14, 16))
 _REDIRECTING = threading.Lock()  # Dask workers may have several threads
 _CLOSE_ENOUGH = 0.9  # a smaller saving of memory is not worth resampling twice
-
-
-class Picture(NamedTuple):
-    pixels: Array
-    to_upright: Matrix  # from these pixels to the full-size upright image
 
 
 def decode(path: str, reduction: int = 1) -> tuple[Array, int]:
@@ -77,34 +71,44 @@ def inspect(path: str) -> tuple[Array, str]:
         return pixels, log.readline().decode(errors="replace").strip()
 
 
-def load(path: str, orientation: int, size: Sequence[int], scale: geometry.Point) -> Picture:
-    """An image with no more detail than drawing it at `scale` can show."""
+def load(path: str, orientation: int, size: Sequence[int], scale: Point) -> tuple[Array, Matrix]:
+    """With no more detail than drawing at `scale` can show; and the way to the upright image."""
     want_x, want_y = scale[::-1] if orientation >= 5 else scale
     width, height = geometry.stored_size(orientation, size)
     most = max(want_x, want_y)
     pixels, reduction = decode(path, max(n for n in _REDUCED if n == 1 or n * most <= 1))
     if pixels.shape[:2] != (-(-height // reduction), -(-width // reduction)):
         raise BadFileError("bad-image", "decodes to another size than its header stated")
-    to_upright = geometry.upright(orientation, width, height)
-    picture = Picture(pixels, geometry.chain(geometry.zoom(reduction, reduction), to_upright))
     while most * reduction <= 0.5:
-        picture, reduction = shrunk(picture, 0.5, 0.5), reduction * 2
+        pixels, reduction = halved(pixels), reduction * 2
     x, y = min(1, want_x * reduction), min(1, want_y * reduction)
-    return shrunk(picture, x, y) if min(x, y) < _CLOSE_ENOUGH else picture
+    pixels, x, y = _shrunk(pixels, x, y) if min(x, y) < _CLOSE_ENOUGH else (pixels, 1, 1)
+    to_stored = geometry.zoom(reduction / x, reduction / y)
+    return pixels, geometry.chain(to_stored, geometry.upright(orientation, width, height))
 
 
-def shrunk(picture: Picture, x: float, y: float) -> Picture:
-    """By exactly these factors, whatever the new size rounds to."""
-    height, width, _ = picture.pixels.shape
+def halved(pixels: Array) -> Array:
+    height, width, _ = pixels.shape
+    return _resized(pixels, 0.5, 0.5, width % 2, height % 2)
+
+
+def _shrunk(pixels: Array, x: float, y: float) -> tuple[Array, float, float]:
+    """Also gives the exact factors that it shrank by, whatever the new size rounds to."""
+    height, width, _ = pixels.shape
     x, y = max(x, 1 / width), max(y, 1 / height)
+    across, down = _lacking(width, x), _lacking(height, y)
+    small = _resized(pixels, x, y, across, down)
+    if small.shape[:2] == (height + down, width + across):  # OpenCV then ignores the factors
+        return pixels, 1, 1
+    return small, x, y
+
+
+def _resized(pixels: Array, x: float, y: float, across: int, down: int) -> Array:
+    """After the last column and row have been repeated this many times."""
+    if across or down:
+        pixels = cv2.copyMakeBorder(pixels, 0, down, 0, across, cv2.BORDER_REPLICATE)
     method = cv2.INTER_AREA if min(x, y) <= 0.5 else cv2.INTER_LINEAR
-    source, extra = picture.pixels, (_lacking(height, y), _lacking(width, x))
-    if any(extra):
-        source = cv2.copyMakeBorder(source, 0, extra[0], 0, extra[1], cv2.BORDER_REPLICATE)
-    pixels = np.atleast_3d(cv2.resize(source, None, fx=x, fy=y, interpolation=method))
-    if pixels.shape[:2] == source.shape[:2]:  # OpenCV then copies, and ignores the factors
-        return picture
-    return Picture(pixels, geometry.chain(geometry.zoom(1 / x, 1 / y), picture.to_upright))
+    return np.atleast_3d(cv2.resize(pixels, None, fx=x, fy=y, interpolation=method))
 
 
 def _lacking(side: int, factor: float) -> int:

@@ -19,7 +19,8 @@ from yoloprep.errors import BadFileError
 from yoloprep.options import Grid
 from yoloprep.review.files import SIGNATURE
 from yoloprep.scenes.plan import fitted, fitted_size
-from yoloprep.scenes.render import Renderer
+from yoloprep.scenes.render import render
+from yoloprep.scenes.sketch import Sketcher
 
 Colour = tuple[int, int, int]
 SUFFIXES = {".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG"}
@@ -58,7 +59,7 @@ def photo(dataset: Dataset, row: int, side: int) -> Image.Image:
     size = dataset.images.size[row].tolist()
     target = fitted_size(size, side, "letterbox")
     try:
-        return as_picture(Renderer(dataset).render(fitted(row, size, target)))
+        return as_picture(render(Sketcher(dataset).sketch(fitted(row, size, target))))
     except BadFileError:
         return Image.new("RGB", target, _MISSING)
 

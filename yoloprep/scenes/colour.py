@@ -98,4 +98,4 @@ def custom(image: Array, name: str, function: Callable[..., Array], seed: int) -
             f"the step {name} must return a {image.dtype} array of shape {image.shape};"
             " a step that moves pixels needs @scene_step, so that labels move too"
         )
-    return swap_channels(np.array(np.atleast_3d(changed)))
+    return swap_channels(np.atleast_3d(changed).copy())

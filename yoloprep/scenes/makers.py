@@ -3,8 +3,8 @@
 import gc
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
-from typing import NamedTuple
+from itertools import chain, groupby, islice
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,9 +17,12 @@ from yoloprep.options import Fit, Visibility
 from yoloprep.provenance import Lender, Made
 from yoloprep.scenes.plan import centring, fitted, fitted_size
 from yoloprep.scenes.project import Rules, project
-from yoloprep.scenes.render import Renderer, paint
+from yoloprep.scenes.render import paint, render
 from yoloprep.scenes.scene import PADDING, Scene
+from yoloprep.scenes.sketch import Sketch, Sketcher
 from yoloprep.work import Make, Maker, Sink
+
+T = TypeVar("T")
 
 
 class Attempt(NamedTuple):
@@ -41,34 +44,30 @@ class Studio:
     def __init__(
         self, block: Dataset, rules: Rules, *, mixes: bool = False, counts_unseen: bool = True
     ) -> None:
-        self.block, self.rules, self._mixes, self._counts_unseen = (
-            block,
-            rules,
-            mixes,
-            counts_unseen,
-        )
-        self._renderer, self._latest = Renderer(block), -1
+        self.block, self.rules = block, rules
+        self._mixes, self._counts_unseen = mixes, counts_unseen
+        self._sketcher, self._latest = Sketcher(block), -1
 
     def store(self, wanted: Sequence[Wanted], sink: Sink) -> Dataset:
         """Each image is stored as it is made, so that only one is held.
 
-        Planning comes before all rendering, and labels after it: Python runs twice as fast while
-        no pixels push it out of the processor's cache.
+        Plans and sketches come before the pixels, and labels after them: Python runs several times
+        as fast while no pixels push it out of the processor's cache.
         """
         images = self.block.images
-        firsts = [list(islice(each.attempts, 1)) for each in wanted]
+        planned = [each._replace(attempts=_primed(each.attempts)) for each in wanted]
         rows, names, scenes = [], [], []
-        for (source, base, others), first in zip(wanted, firsts, strict=True):
-            for scene, must_differ in chain(first, others):
-                if not sink.renders:
+        for (source, base, _), sketched in self._sketched(planned, sink.renders):
+            for attempt, sketch in sketched:
+                if sketch is None:
                     names.append(f"{base}.jpg")
-                elif (pixels := self._pixels(source, scene, must_differ)) is None:
+                elif (pixels := self._pixels(attempt, sketch)) is None:
                     continue
                 else:
                     place = int(images.split[source]), base, int(images.number[source])
                     names.append(sink.writer.store_pixels(sink.folder, pixels, *place, sink.ledger))
                 rows.append(source)
-                scenes.append(scene)
+                scenes.append(attempt.scene)
                 break
             else:
                 sink.ledger.report("no-new-copy", images.path[source], "no step changes it")
@@ -90,28 +89,40 @@ class Studio:
         ledger.drop("too-small", found.small.sum())
         return found.seen.take(np.flatnonzero(found.kept))
 
-    def _pixels(self, source: int, scene: Scene, must_differ: bool) -> Array | None:
-        if source != self._latest and not self._mixes:
-            self._renderer.forget()
-        self._latest = source
-        canvas = self._renderer.render(scene)
-        if self.rules.visibility.erase_dropped:
-            self._erase_dropped(canvas, scene)
-        middle = len(canvas) // 2
-        row = canvas[middle].copy()  # nearly always enough to tell that painting did something
-        canvas = paint(canvas, scene)
-        if must_differ and np.array_equal(row, canvas[middle]):
-            return None if np.array_equal(canvas, self._renderer.render(scene)) else canvas
-        return canvas
+    def _sketched(
+        self, wanted: Sequence[Wanted], renders: bool
+    ) -> Iterator[tuple[Wanted, Iterator[tuple[Attempt, Sketch | None]]]]:
+        """As many at a time as share the sources that are held."""
 
-    def _erase_dropped(self, canvas: Array, scene: Scene) -> None:
+        def sketched(attempt: Attempt) -> tuple[Attempt, Sketch | None]:
+            return attempt, self._sketcher.sketch(attempt.scene) if renders else None
+
+        for held, run in groupby(wanted, lambda each: -1 if self._mixes else each.source):
+            if held != self._latest:
+                self._sketcher.forget()
+            self._latest = held
+            yield from [(each, _primed(map(sketched, each.attempts))) for each in run]
+
+    def _pixels(self, attempt: Attempt, sketch: Sketch) -> Array | None:
+        canvas = render(sketch)
+        if self.rules.visibility.erase_dropped:
+            self._erase_dropped(canvas, attempt.scene, sketch.padding)
+        if not attempt.must_differ:
+            return paint(canvas, attempt.scene)
+        middle = len(canvas) // 2
+        row = canvas[middle].tobytes()  # nearly always enough to tell that painting did something
+        canvas = paint(canvas, attempt.scene)
+        same = row == canvas[middle].tobytes() and np.array_equal(canvas, render(sketch))
+        return None if same else canvas
+
+    def _erase_dropped(self, canvas: Array, scene: Scene, padding: Array) -> None:
         found = project(self.block, [scene], self.rules)
         erased = np.zeros(canvas.shape[:2], bool)
         for rows, value in ((~found.kept, True), (found.kept, False)):  # kept objects stay whole
             for box in found.seen.box[rows]:
                 (left, top), (right, bottom) = np.floor(box[:2]), np.ceil(box[2:])
                 erased[int(top) : int(bottom), int(left) : int(right)] = value
-        canvas[erased] = self._renderer.padding(scene)
+        canvas[erased] = padding
 
     def _provenance(self, path: str, split: int, scene: Scene) -> bytes:
         images = self.block.images
@@ -128,6 +139,11 @@ class Studio:
             if layer.source != PADDING
         ]
         return Made(path, SPLITS[split], scene.size, dict(scene.drawn), sources).line()
+
+
+def _primed(items: Iterator[T]) -> Iterator[T]:
+    """The same, with the first already worked out."""
+    return chain(list(islice(items, 1)), items)
 
 
 class Drawing(Maker):
