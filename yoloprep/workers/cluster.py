@@ -33,6 +33,7 @@ class Cluster:
         """The cluster's size is its owner's to decide."""
 
     def map(self, function: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
+        self._futures.clear()  # a failure leaves some, whose results are not these tasks'
         for task in tasks:
             call = _Call(function, task)
             self._futures.append(self._client.submit(call.run, pure=False))

@@ -21,11 +21,11 @@ from yoloprep.tuning import keep_freed_memory, one_opencv_thread
 class Processes:
     def __init__(self) -> None:
         self._processes: dict[Any, multiprocessing.Process] = {}
+        self._busy: dict[Any, int] = {}  # the task that each is doing
 
     def map(self, function: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
         waiting = enumerate(_packed(function, task) for task in tasks)
-        idle = list(self._processes)
-        busy: dict[Any, int] = {}
+        idle, busy = list(self._processes), self._busy
         results: dict[int, Any] = {}
         given = 0
         upcoming = next(waiting, None)
@@ -47,13 +47,18 @@ class Processes:
                 given += 1
 
     def close(self) -> None:
-        for process in self._processes.values():
-            process.kill()
-        for pipe, process in self._processes.items():
-            process.join()
+        self._dismiss(list(self._processes))
+
+    def _dismiss(self, pipes: list[Any]) -> None:
+        for pipe in pipes:
+            self._processes[pipe].kill()
+        for pipe in pipes:
+            self._processes.pop(pipe).join()
+            self._busy.pop(pipe, None)
             pipe.close()
 
     def hire(self, count: int) -> None:
+        self._dismiss(list(self._busy))  # a failure leaves some, whose results would pass for new
         while len(self._processes) < count:
             ours, theirs = multiprocessing.Pipe()
             process = multiprocessing.Process(target=_serve, args=(theirs,), daemon=True)

@@ -1,0 +1,29 @@
+"""Each kind of worker answers the question that it was asked."""
+
+import time
+
+import distributed
+import pytest
+
+from yoloprep import Options
+from yoloprep.workers import Workers
+
+
+@pytest.fixture(params=["processes", "dask"])
+def workers(request):
+    if request.param == "processes":
+        with Workers(Options(jobs=2)) as pool:
+            yield pool
+        return
+    addresses = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=1, threads_per_worker=2, **addresses) as cluster,
+        Workers(Options(scheduler=cluster.scheduler_address)) as pool,
+    ):
+        yield pool
+
+
+def test_no_result_outlives_a_failure(workers):
+    with pytest.raises(ValueError, match="non-negative"):
+        list(workers.map(time.sleep, [-1, 0.3], 2))
+    assert list(workers.map(abs, [-1, -2, -3], 3)) == [1, 2, 3]
