@@ -1,50 +1,22 @@
 """COCO JSON: one file for each split, which may be larger than memory."""
 
-import codecs
-import mmap
-import os
 import re
 from dataclasses import replace
-from functools import partial
-from typing import Any
 
-import msgspec
 import numpy as np
 
 from yoloprep import text
-from yoloprep.arrays import Array, column, keeps_all, where
+from yoloprep.arrays import Array, column, keeps_all, stable_order, where
 from yoloprep.dataset import Dataset, Images, Objects, Skeleton
 from yoloprep.errors import BadFileError
 from yoloprep.formats import attach, labelme, words
-from yoloprep.formats.coco_objects import Id, Piece, as_ids, decode_piece
+from yoloprep.formats.coco_file import Category, Image, decoded
+from yoloprep.formats.coco_objects import Id, as_ids
 from yoloprep.formats.collector import Draft
 from yoloprep.formats.source import Source, stem_of
 
-_PIECE = 8000  # annotations
 _MOST_DENSE = 1 << 22  # ids
 _OTHER_TASKS = ("captions", "panoptic", "stuff", "image_info")
-
-
-class _Image(msgspec.Struct, gc=False):
-    id: Id
-    file_name: str = ""
-    coco_url: str | None = None  # all that LVIS has
-    width: float | None = None
-    height: float | None = None
-
-
-class _Category(msgspec.Struct):
-    id: Id
-    name: str | int
-    supercategory: Any = None
-    keypoints: list[str | int] | None = None
-    skeleton: list[list[int]] | None = None
-
-
-class _File(msgspec.Struct):
-    images: list[_Image]
-    categories: list[_Category]
-    annotations: list[msgspec.Raw] = []
 
 
 def _is_coco(source: Source, path: str) -> bool:
@@ -102,7 +74,7 @@ def read(source: Source) -> Draft:
     return Draft(dataset.relabelled(tuple(ids)), tuple(ids))
 
 
-def _class_table(source: Source, dataset: Dataset, categories: list[_Category]) -> dict[str, Id]:
+def _class_table(source: Source, dataset: Dataset, categories: list[Category]) -> dict[str, Id]:
     """Names in the order of their ids."""
     used = {dataset.classes[label] for label in np.flatnonzero(np.bincount(dataset.objects.label))}
     parents = {
@@ -128,36 +100,8 @@ def _class_table(source: Source, dataset: Dataset, categories: list[_Category]) 
     return table
 
 
-def _open(path: str, encoding: str | None) -> tuple[_File, list[Piece]]:
-    """The file's tables, and its annotations as pieces that workers decode."""
-    try:
-        with open(path, "rb") as file:
-            bom = text.bom_encoding(file.read(4))
-            in_place = codecs.lookup(bom or encoding or "utf-8").name.startswith("utf-8")
-            if not in_place or not os.path.getsize(path):
-                whole = memoryview(text.read_text(path, encoding).encode())
-                in_place = False
-            else:
-                whole = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-    except OSError as error:
-        raise BadFileError("broken-file", f"cannot be read: {error.strerror}") from None
-    content: _File = text.decode_json(whole[3:] if bom and in_place else whole, _File)
-    pieces = []
-    for first in range(0, len(content.annotations), _PIECE):
-        last = content.annotations[min(first + _PIECE, len(content.annotations)) - 1]
-        start = _address(content.annotations[first]) - _address(whole)
-        stop = _address(last) - _address(whole) + len(last)
-        pieces.append(Piece(path, start, stop, None if in_place else bytes(whole[start:stop])))
-    content.annotations = []  # they are views, and keep the whole file mapped
-    return content, pieces
-
-
-def _address(buffer: Any) -> int:
-    return np.frombuffer(buffer, np.uint8).ctypes.data
-
-
-def _read_file(source: Source, path: str) -> tuple[Dataset, list[_Category]]:
-    file, pieces = _open(path, source.options.encoding)
+def _read_file(source: Source, path: str) -> tuple[Dataset, list[Category]]:
+    file, parts = decoded(path, source.reading)
     categories, declared = file.categories, as_ids([category.id for category in file.categories])
     for category, id in zip(categories, declared.tolist(), strict=True):
         category.id, category.name = id, text.clean_name(str(category.name))
@@ -168,8 +112,6 @@ def _read_file(source: Source, path: str) -> tuple[Dataset, list[_Category]]:
     classes, images = tuple(labels), _images(path, file.images)
     listed, rows = as_ids(images.id.tolist()), np.arange(len(images))
 
-    decode = partial(decode_piece, source.reading.shapes)
-    parts = source.reading.workers.batches("Reading labels", decode, pieces, 1)
     objects = Objects.concat([part.objects for part in parts] or [Objects.of(0)])
     image_ids = np.concatenate([as_ids([]), *(part.image_ids for part in parts)])
     category_ids = np.concatenate([as_ids([]), *(part.category_ids for part in parts)])
@@ -191,7 +133,7 @@ def _read_file(source: Source, path: str) -> tuple[Dataset, list[_Category]]:
     for id in dict.fromkeys(image_ids[image < 0].tolist()):
         ledger.report("missing-image", path, f"has annotations for the unlisted image_id {id}")
 
-    order = np.argsort(image, kind="stable")
+    order = stable_order(image)
     order = order[((image >= 0) & (label >= 0))[order]]
     objects = replace(objects, image=image, label=label.astype(np.int32))
     objects = objects if keeps_all(order, len(objects)) else objects.take(order)
@@ -202,7 +144,7 @@ def _read_file(source: Source, path: str) -> tuple[Dataset, list[_Category]]:
     return dataset, categories
 
 
-def _images(path: str, entries: list[_Image]) -> Images:
+def _images(path: str, entries: list[Image]) -> Images:
     names = [e.file_name or "/".join((e.coco_url or "").split("/")[-2:]) for e in entries]
     if "" in names:
         raise BadFileError("broken-file", f"image {entries[names.index('')].id} has no file_name")
@@ -238,7 +180,7 @@ def _lookup(ids: Array, known: Array, values: Array) -> Array:
 
 
 def _skeletons(
-    categories: list[_Category], classes: tuple[str, ...], objects: Objects
+    categories: list[Category], classes: tuple[str, ...], objects: Objects
 ) -> dict[str, Skeleton]:
     skeletons = {}
     if not objects.keypoints.shape[1]:

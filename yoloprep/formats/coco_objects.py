@@ -15,16 +15,9 @@ from yoloprep.formats.collector import keypoints_of, outlines_of
 from yoloprep.images import too_large
 
 Id = int | str
+# Annotations and the commas between them: a file, a start and a length, or recoded bytes.
+Piece = tuple[str, int, int] | bytes
 _LONGEST_ID = 300
-
-
-class Piece(NamedTuple):
-    """Annotations and the commas between them, as a range of a file's bytes."""
-
-    path: str
-    start: int
-    stop: int
-    content: bytes | None  # where the file had to be recoded
 
 
 class Decoded(NamedTuple):
@@ -65,16 +58,20 @@ class _Shape(_Box, gc=False):
             raise ValueError("keypoints come in threes")
 
 
-def decode_piece(shapes: bool, pieces: Sequence[Piece]) -> Decoded:
-    [(path, start, stop, content)] = pieces
-    data = bytearray(stop - start + 2)
+def _as_list(piece: Piece) -> bytes | bytearray:
+    if isinstance(piece, bytes):
+        return b"[%s]" % piece
+    path, start, length = piece
+    data = bytearray(length + 2)
     data[0], data[-1] = b"[]"
-    if content is None:
-        with open(path, "rb") as file:
-            file.seek(start)
-            file.readinto(memoryview(data)[1:-1])
-    else:
-        data[1:-1] = content
+    with open(path, "rb") as file:
+        file.seek(start)
+        file.readinto(memoryview(data)[1:-1])
+    return data
+
+
+def decode_piece(shapes: bool, pieces: Sequence[Piece]) -> Decoded:
+    [data] = map(_as_list, pieces)
     faults: list[tuple[Any, str, str]] = []
     try:
         found = text.decode_json(data, list[_Shape] if shapes else list[_Box])
