@@ -228,6 +228,9 @@ class Dataset:
         """The splits that have images."""
         return [name for n, name in enumerate(SPLITS) if (self.images.split == n).any()]
 
+    def in_split(self, name: str) -> "Dataset":
+        return self.take(np.flatnonzero(self.images.split == SPLITS.index(name)))
+
     @property
     def frames(self) -> Array:
         """For each object, the size of its image."""

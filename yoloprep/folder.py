@@ -25,7 +25,7 @@ class Folder:
         self.stream(name, (data,))
 
     def write_lines(self, name: str, lines: Iterable[str]) -> None:
-        self.write(name, "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape"))
+        self.write(name, as_lines(lines))
 
     def stream(self, name: str, pieces: Iterable[Bytes]) -> None:
         path, size = self.root + name, 0
@@ -83,6 +83,10 @@ class DryFolder(Folder):
     def link(self, name: str, source: str, *, symbolic: bool) -> bool:
         self.sizes[name] = 0
         return True
+
+
+def as_lines(lines: Iterable[str]) -> bytes:
+    return "\n".join([*lines, ""]).encode(errors="surrogateescape")
 
 
 def _write_all(descriptor: int, data: Bytes, path: str) -> int:

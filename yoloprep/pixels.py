@@ -18,9 +18,8 @@ from yoloprep import geometry
 from yoloprep.arrays import Array
 from yoloprep.errors import BadFileError, YoloprepError
 from yoloprep.geometry import Matrix, Point
-from yoloprep.images import image_bytes, opened
+from yoloprep.images import JPEG_START, image_bytes, opened
 
-_JPEG_START = b"\xff\xd8"
 _REDUCED = {
     1: 0,
     2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
@@ -36,7 +35,7 @@ _CLOSE_ENOUGH = 0.9  # a smaller saving of memory is not worth resampling twice
 def decode(path: str, reduction: int = 1) -> tuple[Array, int]:
     """The stored pixels, and by how much they were reduced: only a JPEG can be, for free."""
     data = image_bytes(path)
-    if data.startswith(_JPEG_START):
+    if data.startswith(JPEG_START):
         flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_IGNORE_ORIENTATION | _REDUCED[reduction]
     else:
         flags, reduction = cv2.IMREAD_UNCHANGED, 1

@@ -170,10 +170,12 @@ def read_xml(path: str, encoding: str | None) -> Element:
         ) from None
 
 
-@functools.lru_cache(1024)
-def plain_tag(tag: Any) -> str:
-    """An XML tag without its namespace, in lower case."""
-    return str(tag).rpartition("}")[2].lower()
+class _PlainTags(dict[Any, str]):
+    def __missing__(self, tag: Any) -> str:
+        return self.setdefault(tag, str(tag).rpartition("}")[2].lower())
+
+
+PLAIN_TAG = _PlainTags()  # each XML tag without its namespace, in lower case
 
 
 def read_yaml(path: str, encoding: str | None) -> dict[str, Any]:

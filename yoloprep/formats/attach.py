@@ -87,14 +87,11 @@ def with_unlabelled(source: Source, dataset: Dataset, paths: list[str]) -> Datas
 
 
 def split_by_folders(source: Source, dataset: Dataset) -> Dataset:
-    known: dict[tuple[str, str], int] = {}
-    splits = []
-    for origin, path in zip(dataset.images.origin, dataset.images.path, strict=True):
-        key = (origin.rpartition(os.sep)[0], path.rpartition(os.sep)[0])
-        if key not in known:
-            known[key] = source.split_by_folder(origin, path)
-        splits.append(known[key])
-    return dataset.with_images(split=np.array(splits, np.int8))
+    images = dataset.images
+    files = zip(images.origin.tolist(), images.path.tolist(), strict=True)
+    homes = [(origin.rpartition(os.sep)[0], path.rpartition(os.sep)[0]) for origin, path in files]
+    splits = {folders: source.split_by_folder(*folders) for folders in set(homes)}
+    return dataset.with_images(split=np.fromiter(map(splits.get, homes), np.int8, len(homes)))
 
 
 def one_split_each(

@@ -1,7 +1,8 @@
 """Writes COCO JSON as a stream, so that no run holds all of it."""
 
-from collections.abc import Iterator
-from itertools import islice, pairwise, repeat
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, count, islice, pairwise, repeat
 from typing import Any
 
 import msgspec
@@ -13,17 +14,26 @@ from yoloprep.dataset import Dataset
 from yoloprep.errors import UsageError
 from yoloprep.findings import Ledger
 from yoloprep.folder import Folder
-from yoloprep.formats.writer import Entries, Entry, Writer, stem
+from yoloprep.formats.writer import Index, Writer, stem
 from yoloprep.options import Options
 from yoloprep.outlines import Outlines
 
 _DECIMALS = 6
-# Ids are known only at the end. JSON holds no NUL, so that can stand for the image's.
-_OPENING = b',\n{"id":%d,"image_id":\0,'
+# Ids are known only at the end. JSON holds no control characters, so those can stand for them.
+_IMAGE_ID, _NUMBER = b"\0", b"\1"
 _encode = msgspec.json.encode
 
 
+class _Image(msgspec.Struct, gc=False):
+    id: msgspec.Raw
+    file_name: str
+    width: int
+    height: int
+
+
 class _Annotation(msgspec.Struct, omit_defaults=True, gc=False):
+    id: msgspec.Raw
+    image_id: msgspec.Raw
     category_id: int | None
     bbox: list[float]
     area: float
@@ -32,6 +42,15 @@ class _Annotation(msgspec.Struct, omit_defaults=True, gc=False):
     keypoints: list[float] | None = None
     num_keypoints: int | None = None
     score: float | None = None
+
+
+class _Piece(msgspec.Struct):
+    """Consecutive images and their annotations, as templates that lack only the ids."""
+
+    images: bytes
+    annotations: bytes
+    ids: list[bytes | None]  # in JSON; None where the image is to be numbered
+    owners: list[int]  # each annotation's image
 
 
 class CocoWriter(Writer):
@@ -52,18 +71,16 @@ class CocoWriter(Writer):
     def folders(self) -> list[str]:
         return [*super().folders(), "annotations"]
 
-    def write_labels(self, folder: Folder, part: Dataset) -> list[Entry]:
-        """An entry has a line for the image's id and one for the image, then its annotations."""
-        encoded = map(_encode, self._annotations(part))
-        lines = [_OPENING + line[1:].replace(b"%", b"%%") for line in encoded]
-        images, starts = part.images, part.starts.tolist()
-        splits, sizes, entries = images.split.tolist(), images.size.tolist(), []
-        for row, (name, (width, height)) in enumerate(zip(images.name, sizes, strict=True)):
-            image = {"file_name": name, "width": width, "height": height}
-            id, own = self._image_id(name, images.id[row]), lines[starts[row] : starts[row + 1]]
-            text = b"\n".join([_encode(id), _encode(image), b"".join(own)])
-            entries.append(Entry(splits[row], name, text))
-        return entries
+    def write_labels(self, folder: Folder, split: str, part: Dataset) -> bytes:
+        names, sizes = part.images.name.tolist(), part.images.size.T.tolist()
+        ids = map(self._image_id, names, part.images.id.tolist())
+        piece = _Piece(
+            _template(map(_Image, repeat(msgspec.Raw(_IMAGE_ID)), names, *sizes)),
+            _template(self._annotations(part)),
+            [None if id is None else _encode(id) for id in ids],
+            part.objects.image.tolist(),
+        )
+        return msgspec.msgpack.encode(piece)
 
     def _image_id(self, name: str, source_id: Any) -> int | str | None:
         if self.options.image_ids == "stem":
@@ -84,7 +101,8 @@ class CocoWriter(Writer):
             np.where(objects.area > 0, objects.area, area).round(_DECIMALS + 6),
             objects.crowd.astype(int),
         )
-        annotations = list(map(_Annotation, *(each.tolist() for each in columns), drawn))
+        ids = repeat(msgspec.Raw(_NUMBER)), repeat(msgspec.Raw(_IMAGE_ID))
+        annotations = list(map(_Annotation, *ids, *(each.tolist() for each in columns), drawn))
         for row in where(objects.mask.astype(bool)):
             annotations[row].segmentation = objects.mask[row]
         for row in where(objects.crowd & outline.present & self.has_shapes):
@@ -96,32 +114,39 @@ class CocoWriter(Writer):
             annotations[row].keypoints, annotations[row].num_keypoints = keypoints, seen
         return annotations
 
-    def finish(self, folder: Folder, entries: Entries, ledger: Ledger) -> None:
-        counts = {"image": 0, "annotation": 0}  # ids run on from split to split
+    def finish(self, folder: Folder, index: Index, ledger: Ledger) -> None:
+        numbers = count(1), count(1)  # of images and annotations; they run on from split to split
         for split in self.splits:
-            pieces = self._document(entries, split, counts)
-            folder.stream(f"annotations/instances_{split}.json", _in_bulk(pieces))
+            document = self._document(index, split, *numbers)
+            folder.stream(f"annotations/instances_{split}.json", document)
 
-    def _document(self, entries: Entries, split: str, counts: dict[str, int]) -> Iterator[bytes]:
+    def _document(
+        self, index: Index, split: str, image_numbers: Iterator[int], numbers: Iterator[int]
+    ) -> Iterator[bytes]:
+        decode = msgspec.msgpack.Decoder(_Piece).decode
+        ids: list[tuple[bytes, ...]] = []  # for each piece
+
+        def images() -> Iterator[bytes]:
+            for piece in map(decode, index(split)):
+                ids.append(tuple(id or b"%d" % next(image_numbers) for id in piece.ids))
+                yield piece.images % ids[-1]
+
+        def annotations() -> Iterator[bytes]:
+            for piece, own in zip(map(decode, index(split)), ids, strict=True):
+                values: list[Any] = piece.owners * 2
+                values[::2] = islice(numbers, len(piece.owners))
+                values[1::2] = map(own.__getitem__, piece.owners)
+                yield piece.annotations % tuple(values)
+
         yield b'{"info":{"description":"Written by yoloprep"},"licenses":[],\n"categories":'
         yield _encode(list(self._categories()))
         yield b',\n"images":['
-        ids: dict[bytes, None] = {}
-        for entry in self.in_split(entries, split):
-            id, image, *_ = entry.text.split(b"\n", 2)
-            counts["image"] += 1
-            id = b"%d" % counts["image"] if id == b"null" else id
-            if id in ids:
+        yield from _without_first_comma(images())
+        for id, uses in Counter(chain.from_iterable(ids)).most_common(1):
+            if uses > 1:
                 raise UsageError(f"two images would get the id {id.decode()}; omit --image-ids")
-            yield b'%s\n{"id":%s,%s' % (b"," if ids else b"", id, image[1:])
-            ids[id] = None
         yield b'],\n"annotations":['
-        before = counts["annotation"]
-        for id, entry in zip(ids, self.in_split(entries, split), strict=True):
-            template, last = entry.text.split(b"\n", 2)[2], counts["annotation"]
-            counts["annotation"] += template.count(b"\0")
-            lines = template % tuple(range(last + 1, counts["annotation"] + 1))
-            yield lines.replace(b"\0", id).removeprefix(b"," * (last == before))
+        yield from _without_first_comma(annotations())
         yield b"]}\n"
 
     def _categories(self) -> Iterator[dict[str, Any]]:
@@ -133,9 +158,15 @@ class CocoWriter(Writer):
             yield category
 
 
-def _in_bulk(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    while joined := b"".join(islice(pieces, 512)):
-        yield joined
+def _template(items: Iterable[msgspec.Struct]) -> bytes:
+    """A comma and a line for each."""
+    lines = b",\n".join([b"", *map(_encode, items)])
+    return lines.replace(b"%", b"%%").replace(_IMAGE_ID, b"%s").replace(_NUMBER, b"%d")
+
+
+def _without_first_comma(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    yield next(filter(None, pieces), b"").removeprefix(b",")
+    yield from pieces
 
 
 def _polygons(outline: Outlines) -> Iterator[list[list[float]]]:

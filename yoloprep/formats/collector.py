@@ -1,6 +1,7 @@
 """Gathers what a parser finds, object by object, into columns."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -8,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from yoloprep.arrays import column
+from yoloprep.arrays import column, owners
 from yoloprep.dataset import UNSTATED, Dataset, Images, Objects
 from yoloprep.errors import BadFileError
 from yoloprep.findings import Ledger
@@ -46,15 +47,29 @@ def keypoints_of(objects: Sequence[Sequence[float]]) -> Any:
 _RAGGED: dict[str, Callable[[Any], Any]] = {"outline": outlines_of, "keypoints": keypoints_of}
 
 
+class _Classes(dict[str | None, int]):
+    """The label for each way that a name is written."""
+
+    def __init__(self) -> None:
+        self.names: dict[str, int] = {}
+
+    def __missing__(self, written: str | None) -> int:
+        if not (name := clean_name(written or "")):
+            raise BadFileError("bad-row", "an object has no class name")
+        return self.setdefault(written, self.names.setdefault(name, len(self.names)))
+
+
 class Collector:
     def __init__(self, options: Options) -> None:
         self.options, self.ledger = options, Ledger()
         self.file = ""
         self._images: list[list[Any]] = []
-        self._objects: list[int] = []  # image, label and line of each, in turn
+        self._firsts: list[int] = []  # of each image's objects
+        self._labels: list[int] = []
+        self._lines: list[int] = []
         self._boxes: list[float] = []
-        self._rarer: dict[str, dict[int, Any]] = {}
-        self._labels: dict[str, int] = {}
+        self._rarer: dict[str, dict[int, Any]] = defaultdict(dict)
+        self._classes = _Classes()
 
     def __len__(self) -> int:
         return len(self._images)
@@ -62,19 +77,22 @@ class Collector:
     def begin(self, name: str = "", width: float = UNSTATED, height: float = UNSTATED) -> None:
         """The objects that follow belong to this image."""
         self._images.append([name, self.file, round(width), round(height), True])
+        self._firsts.append(len(self._labels))
 
     def add(self, name: str | None, box: Ring, line: int, **rarer: Any) -> None:
         """`rarer` holds other columns of Objects; an outline is a list of rings."""
-        label = self._labels.get(name or "")
-        if label is None:
-            if not (name := clean_name(name or "")):
-                raise BadFileError("bad-row", "an object has no class name", line)
-            label = self._labels.setdefault(name, len(self._labels))
+        self._labels.append(self._classes[name])
+        self._lines.append(line)
+        self._boxes += box
         for key, value in rarer.items() if rarer else ():
             if value is not None and value is not False:
-                self._rarer.setdefault(key, {})[len(self._objects) // 3] = value
-        self._objects += len(self._images) - 1, label, line
-        self._boxes += box
+                self._rarer[key][len(self._labels) - 1] = value
+
+    def add_boxes(self, names: Sequence[str], boxes: Iterable[float]) -> None:
+        """A file with a bare box on every line."""
+        self._labels += map(self._classes.__getitem__, names)
+        self._lines += range(1, len(names) + 1)
+        self._boxes += boxes
 
     def leave_out(self, reason: str) -> None:
         """Count an object that can have no label."""
@@ -104,7 +122,7 @@ class Collector:
             self._condemn(error)
 
     def finish(self) -> Dataset:
-        count = len(self._objects) // 3
+        count = len(self._labels)
         self.ledger.read += count
         name, origin, width, height, usable = (
             [image[field] for image in self._images] for field in range(5)
@@ -116,9 +134,12 @@ class Collector:
             size=np.array([width, height], np.int64).T,
             usable=np.array(usable, bool),
         )
-        image, label, line = np.array(self._objects, np.int32).reshape(-1, 3).T
-        columns: dict[str, Any] = {"image": image.astype(np.int64), "label": label, "line": line}
-        columns["box"] = np.array(self._boxes, float).reshape(-1, 4)
+        columns: dict[str, Any] = {
+            "image": owners(np.diff([*self._firsts, count])),
+            "label": np.array(self._labels, np.int32),
+            "line": np.array(self._lines, np.int32),
+            "box": np.fromiter(self._boxes, float, 4 * count).reshape(-1, 4),
+        }
         for key, given in self._rarer.items():
             if gather := _RAGGED.get(key):
                 columns[key] = gather([given.get(row, ()) for row in range(count)])
@@ -128,7 +149,7 @@ class Collector:
         if "outline" in columns:
             box = columns["box"]
             columns["box"] = np.where(np.isnan(box), columns["outline"].extents(box), box)
-        return Dataset(tuple(self._labels), images, Objects.of(count, **columns))
+        return Dataset(tuple(self._classes.names), images, Objects.of(count, **columns))
 
 
 Parser = Callable[[str, Collector], None]

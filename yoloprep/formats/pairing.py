@@ -2,23 +2,35 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache
-from typing import Any
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
-from yoloprep.formats.source import Source, by_folder, folder_of, stem_of
+from yoloprep.formats.source import Source, folder_of, stem_of
 from yoloprep.formats.words import essence, fold, holds_images, holds_labels
 from yoloprep.images import SUFFIXES
 
 _FEW = 8
-Rank = tuple[Any, ...]  # greater is better
-_EXACT, _TAKEN = (1, 1, 1), (2,)  # as its first part
-
 
 # Plain tuples, since there is one for every file.
 Wanted = tuple[str, str, str]  # a label's folder, its name for the image, and a folder it may be in
 _Candidate = tuple[str, str, str]  # an image's path, folder and name
+
+
+class _Likeness(NamedTuple):
+    """How well a folder of images suits a label. Greater is better, and earlier counts more."""
+
+    for_pictures: bool  # rather than for masks
+    exact: bool  # it is where the label's name for the image leads
+    shared_ending: int  # of the two paths, in folders
+    shared_start: int
+    few_strangers: int  # minus the folders that only one of the paths has
+    same_numbers: bool
+
+
+Rank = tuple[Any, ...]  # the right suffix, then the likeness, then the right letter case
+_EXACT, _TAKEN = (True, True, True), (2,)
 _Match = tuple[Rank, list[str]]  # the images that suit a label best, and how well
 
 
@@ -35,20 +47,22 @@ class Pairing:
     """Images are found by stem. Among several, the one whose folders are most alike wins."""
 
     def __init__(self, source: Source) -> None:
-        self._source = source
-        self._by_stem: dict[str, list[_Candidate]] = defaultdict(list)
-        self._trails: dict[str, tuple[str, ...]] = {}
-        self._in = by_folder(source.images)
-        for folder, paths in self._in.items():
-            self._trails[folder] = _trail(source.within(folder))
-            for path in paths:
-                name = path[len(folder) + 1 :]
-                self._by_stem[fold(name.rpartition(".")[0])].append((path, folder, name))
+        self._source, self._in = source, source.image_folders
+        self._names = [p[len(folder) + 1 :] for folder, paths in self._in.items() for p in paths]
+        self._stems = [fold(name.rpartition(".")[0]) for name in self._names]
+        self._trails = {folder: _trail(source.within(folder)) for folder in self._in}
         self._image_folders = {name for trail in self._trails.values() for name in trail}
         self._by_last_folder: dict[str, dict[tuple[str, ...], list[_Candidate]]] = {}
         self._likeness = cache(self._compare)
         stems = cache(lambda folder: {fold(stem_of(path)) for path in self._in[folder]})
         self._share_stems = cache(lambda *folders: not set.isdisjoint(*map(stems, folders)))
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[_Candidate]]:
+        found = defaultdict(list)
+        for stem, path, name in zip(self._stems, self._source.images, self._names, strict=True):
+            found[stem].append((path, folder_of(path), name))
+        return found
 
     def find(self, wanted: Sequence[Wanted], taken: Iterable[str] = ()) -> list[list[str]]:
         """For each label its image; none if it is missing, and several if that is ambiguous.
@@ -56,41 +70,47 @@ class Pairing:
         An image goes only to its best claimants, so a label whose own image is gone cannot take
         its namesake's.
         """
-        obvious = [self._obvious(*each) for each in wanted]
-        best: dict[str, Rank] = dict.fromkeys(taken, (_TAKEN,))
-        if all(obvious) and len({*obvious, *best}) == len(obvious) + len(best):
+        best: dict[str, Rank] = dict.fromkeys(taken, _TAKEN)
+        obvious = self._obvious(wanted)
+        if len({*obvious, *best}) == len(wanted) + len(best):
             return [[path] for path in obvious]
-        found = self._without_strays(wanted, [self._best(*each) for each in wanted])
-        for rank, paths in found:
+        matches = {each: match for each in wanted if (match := self._best(*each))[1]}
+        matches = self._without_strays(matches)
+        for rank, paths in matches.values():
             for path in paths:
                 best[path] = max(rank, best.get(path, ()))
-        return [[path for path in paths if best[path] == rank] for rank, paths in found]
-
-    def _without_strays(self, wanted: Sequence[Wanted], found: list[_Match]) -> list[_Match]:
-        """A name proves nothing in a folder that reuses the names of the labels' own folder."""
-        groups = [(home, split_name(name)[0], hint) for home, name, hint in wanted]
-        used: dict[Wanted, dict[str, Rank]] = defaultdict(dict)
-        for group, (_, paths) in zip(groups, found, strict=True):
-            for folder in filter(self._in.__contains__, map(folder_of, paths)):
-                used[group][folder] = self._likeness(*group, folder) or ()
-        strays = {
-            (group, folder)
-            for group, ranks in used.items()
-            for own in [max(ranks, key=ranks.__getitem__)]
-            for folder in ranks
-            if ranks[folder] < ranks[own] and self._share_stems(own, folder)
+        won = {
+            each: [p for p in paths if best[p] == rank] for each, (rank, paths) in matches.items()
         }
-        return [
-            (rank, [path for path in paths if (group, folder_of(path)) not in strays])
-            for group, (rank, paths) in zip(groups, found, strict=True)
-        ]
+        return [won.get(each, []) for each in wanted]
 
-    def _obvious(self, home: str, name: str, hint: str) -> str:
-        """The only image with the stem, if the name has no folders that could say otherwise."""
-        candidates = self._by_stem.get(fold(name.rpartition(".")[0]), ())
-        if len(candidates) == 1 and (only := candidates[0])[2] == name:
-            return only[0] if self._likeness(home, "", hint, only[1]) else ""
-        return ""
+    def _obvious(self, wanted: Sequence[Wanted]) -> list[str]:
+        """The images, if each is named exactly, is alone with its stem and is no other folder's."""
+        uses = Counter(self._stems)
+        files = zip(self._stems, self._names, self._source.images, strict=True)
+        alone = {name: path for stem, name, path in files if uses[stem] == 1}
+        paths = [alone.get(name, "") for _, name, _ in wanted]
+        if not all(paths):
+            return []
+        places = {(w[0], "", w[2], folder_of(path)) for w, path in zip(wanted, paths, strict=True)}
+        return paths if all(self._likeness(*place) for place in places) else []
+
+    def _without_strays(self, matches: dict[Wanted, _Match]) -> dict[Wanted, _Match]:
+        """A name proves nothing in a folder that reuses the names of the labels' own folder."""
+        groups = [(home, split_name(name)[0], hint) for home, name, hint in matches]
+        used: dict[Wanted, dict[str, None]] = defaultdict(dict)
+        for group, (_, paths) in zip(groups, matches.values(), strict=True):
+            used[group] |= dict.fromkeys(map(folder_of, paths))
+        strays = {group: self._strays(group, folders) for group, folders in used.items()}
+        return {
+            each: (rank, [path for path in paths if folder_of(path) not in strays[group]])
+            for group, (each, (rank, paths)) in zip(groups, matches.items(), strict=True)
+        }
+
+    def _strays(self, group: Wanted, folders: Iterable[str]) -> set[str]:
+        suits = {each: self._likeness(*group, each) or () for each in folders if each in self._in}
+        own = max(suits, key=suits.__getitem__, default="")
+        return {each for each in suits if suits[each] < suits[own] and self._share_stems(own, each)}
 
     def _best(self, home: str, name: str, hint: str) -> _Match:
         folders, stem, suffix = split_name(name)
@@ -104,16 +124,16 @@ class Pairing:
             if not (likeness := self._likeness(home, folders, hint, folder)):
                 continue
             same_suffix = found[len(stem) :].lower() == suffix.lower()
-            rank = (same_suffix, *likeness[0]), likeness[1], found.startswith(stem)
+            rank = same_suffix, *likeness, found.startswith(stem)
             if rank > top:
                 top, paths = rank, [path]
             elif rank == top:
                 paths.append(path)
-        if folders and not self._source.options.images_dir and top < (_EXACT,):
+        if folders and not self._source.options.images_dir and top < _EXACT:
             # The one way to reach an image outside the source: the label spells out where it is.
             spelt = os.path.join(home, folders, stem + suffix)
             if suffix and (".." in folders or os.path.isabs(folders)) and os.path.isfile(spelt):
-                return (_EXACT,), [os.path.normpath(spelt)]
+                return _EXACT, [os.path.normpath(spelt)]
         return top, paths
 
     def _in_folder(self, last: tuple[str, ...], stem: str) -> list[_Candidate]:
@@ -124,8 +144,8 @@ class Pairing:
                 groups.setdefault(self._trails[candidate[1]][-1:], []).append(candidate)
         return self._by_last_folder[stem].get(last, [])
 
-    def _compare(self, home: str, folders: str, hint: str, image_folder: str) -> Rank | None:
-        """How well a folder of images suits a label; None if it plainly is another's."""
+    def _compare(self, home: str, folders: str, hint: str, image_folder: str) -> _Likeness | None:
+        """None if the images plainly are another folder of labels'."""
         theirs, above = self._trails[image_folder], _trail(self._source.within(home))
         ours, hinted = above + _trail(folders), above + _trail(hint) + _trail(folders)
         exact = os.path.normpath(os.path.join(home, folders)) == image_folder
@@ -143,16 +163,18 @@ class Pairing:
         ending = max(ending, _shared(hinted[::-1], theirs[::-1]))
         strangers = len(set(theirs) - set(hinted)) + len(set(ours) - set(theirs))
         names = os.path.basename(home), os.path.basename(image_folder)
-        for_pictures = holds_images(names[1]) or not holds_labels(names[1])  # and not for masks
+        for_pictures = holds_images(names[1]) or not holds_labels(names[1])
         same_numbers = re.findall(r"\d+", names[0]) == re.findall(r"\d+", names[1])
-        return (for_pictures, exact, ending, _shared(ours, theirs)), (-strangers, same_numbers)
+        return _Likeness(
+            for_pictures, exact, ending, _shared(ours, theirs), -strangers, same_numbers
+        )
 
 
 def unclaimed(source: Source, claimed: Iterable[str]) -> list[str]:
     """Images without labels, in the folders that labelled ones are in."""
     taken = set(claimed)
-    folders = {folder_of(path) for path in taken}
-    return [path for path in source.images if path not in taken and folder_of(path) in folders]
+    folders = (paths for paths in source.image_folders.values() if not taken.isdisjoint(paths))
+    return [path for paths in folders for path in paths if path not in taken]
 
 
 def _trail(folders: str) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -108,17 +108,18 @@ class Source:
         return os.path.abspath(self.options.images_dir or self.home)
 
     @cached_property
-    def images(self) -> list[str]:
-        """Every file that could be one of the dataset's pictures."""
+    def image_folders(self) -> dict[str, list[str]]:
+        """Every file that could be one of the dataset's pictures, by folder."""
         files = self.files
         if self.options.images_dir:
             files = _by_suffix(self._walk(self.images_root, set()))
-        found = sorted(path for suffix in SUFFIXES for path in files[suffix])
-        folders = by_folder(found)
-        masks = {folder for folder in folders if _MASK_FOLDER.search(self.within(folder))}
-        if len(masks) < len(folders):  # unless the pictures are of masks
-            return [path for folder in folders if folder not in masks for path in folders[folder]]
-        return found
+        folders = by_folder(sorted(path for suffix in SUFFIXES for path in files[suffix]))
+        pictures = {k: v for k, v in folders.items() if not _MASK_FOLDER.search(self.within(k))}
+        return pictures or folders  # the pictures may be of masks
+
+    @cached_property
+    def images(self) -> list[str]:
+        return list(chain.from_iterable(self.image_folders.values()))
 
     def samples(self, suffix: str) -> Iterator[str]:
         for paths in by_folder(self.chosen[suffix]).values():
@@ -144,10 +145,9 @@ class Source:
     def _twins(self) -> dict[str, int]:
         return words.split_twins(map(name_of, self._walked))
 
-    def split_by_folder(self, *paths: str) -> int:
-        """The split that the first of these files to lie in a split's folder is in."""
-        folders = (self.within(os.path.dirname(path)) for path in paths if path)
-        splits = (words.split_of_folder(folder, self._twins) for folder in folders)
+    def split_by_folder(self, *folders: str) -> int:
+        """The split of the first of these folders that lies in one."""
+        splits = (words.split_of_folder(self.within(each), self._twins) for each in folders if each)
         return next((split for split in splits if split is not None), TRAIN)
 
 

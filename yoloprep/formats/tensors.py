@@ -15,11 +15,11 @@ from yoloprep.arrays import Array, column, where
 from yoloprep.dataset import SPLITS, Dataset, Images, Objects
 from yoloprep.errors import BadFileError, UsageError
 from yoloprep.findings import Ledger
-from yoloprep.folder import Folder
+from yoloprep.folder import Folder, as_lines
 from yoloprep.formats import attach
 from yoloprep.formats.collector import Draft
 from yoloprep.formats.source import Source
-from yoloprep.formats.writer import Entries, Entry, Writer
+from yoloprep.formats.writer import Index, Writer
 from yoloprep.options import Grid, Options
 
 DESCRIPTION = "tensors.json"
@@ -154,17 +154,13 @@ class TensorWriter(Writer):
         arrays = {"targets": cells, "sizes": part.images.size.astype("<i4")}
         return arrays | ({"slot_classes": slot_classes} if self.grid.collision == "slots" else {})
 
-    def write_labels(self, folder: Folder, part: Dataset) -> list[Entry]:
+    def write_labels(self, folder: Folder, split: str, part: Dataset) -> bytes:
         images = part.images
         for name, rows in self._arrays(part).items():
-            for split in set(images.split.tolist()):
-                here = images.split == split
-                first = int(images.number[here][0])
-                _write_rows(folder, f"{SPLITS[split]}/{name}.npy", first, rows[here])
-        listed = zip(images.split.tolist(), images.name, images.path, strict=True)
-        return [Entry(split, name, os.fsencode(path or name)) for split, name, path in listed]
+            _write_rows(folder, f"{split}/{name}.npy", int(images.number[0]), rows)
+        return as_lines(path or name for name, path in zip(images.name, images.path, strict=True))
 
-    def finish(self, folder: Folder, entries: Entries, ledger: Ledger) -> None:
+    def finish(self, folder: Folder, index: Index, ledger: Ledger) -> None:
         grid, side = self.grid, self.grid.imgsz
         kinds = {k: (v.shape[1:], v.dtype.str) for k, v in self._arrays(self.header).items()}
         if side:
@@ -173,8 +169,7 @@ class TensorWriter(Writer):
         for split in self.splits:
             for name, (shape, kind) in kinds.items():
                 folder.patch(f"{split}/{name}.npy", 0, _header((self.rows[split], *shape), kind))
-            lines = b"".join(entry.text + b"\n" for entry in self.in_split(entries, split))
-            folder.write(f"{split}/index.txt", lines)
+            folder.stream(f"{split}/index.txt", index(split))
         layout = targets.channels(grid, self.classes)
         description = {
             "format_version": FORMAT_VERSION,

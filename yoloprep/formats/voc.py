@@ -1,5 +1,6 @@
 """Pascal VOC: an XML file for each image, and optional split lists."""
 
+import operator
 import os
 import re
 from collections import defaultdict
@@ -9,16 +10,16 @@ from typing import Any
 import numpy as np
 
 from yoloprep import text
-from yoloprep.dataset import SPLITS, TRAIN, UNLISTED, Dataset
+from yoloprep.dataset import TRAIN, UNLISTED, Dataset
 from yoloprep.errors import BadFileError
 from yoloprep.findings import Ledger
-from yoloprep.folder import Folder
+from yoloprep.folder import Folder, as_lines
 from yoloprep.formats import attach, class_lists, figures, words
 from yoloprep.formats.collector import NO_BOX, Collector, Draft, collect
 from yoloprep.formats.pairing import split_name
 from yoloprep.formats.source import Source, folder_of, stem_of
-from yoloprep.formats.writer import Entries, Entry, Writer, plain_entries, stem
-from yoloprep.text import Element, number, plain_tag, truth
+from yoloprep.formats.writer import Index, Writer, stem
+from yoloprep.text import PLAIN_TAG, Element, number, truth
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _SHIFTS = {"raw": (0, 0, 0, 0), "devkit": (1, 1, 0, 0), "shift": (1, 1, 1, 1)}
@@ -38,17 +39,22 @@ def read(source: Source) -> Draft:
 
 def _texts(element: Element) -> dict[str, str | None]:
     """Of direct children only: parts, owners and attributes have names and boxes too."""
-    return {plain_tag(child.tag): child.text for child in element}
+    texts = {}
+    for child in element[
+        :
+    ]:  # slicing is quicker than lxml's iterator, and a loop than a comprehension
+        texts[PLAIN_TAG[child.tag]] = child.text
+    return texts
 
 
 def _parse(path: str, found: Collector) -> None:
     root = text.read_xml(path, found.options.encoding)
-    if plain_tag(root.tag) != "annotation":
-        found.ledger.report("skipped-file", path, f"holds <{plain_tag(root.tag)}>, not VOC labels")
+    if PLAIN_TAG[root.tag] != "annotation":
+        found.ledger.report("skipped-file", path, f"holds <{PLAIN_TAG[root.tag]}>, not VOC labels")
         return
     name, size, objects = "", {}, []
-    for child in root:
-        tag = plain_tag(child.tag)
+    for child in root[:]:
+        tag = PLAIN_TAG[child.tag]
         if tag == "object":
             objects.append(child)
         elif tag == "size":
@@ -69,8 +75,8 @@ def _parse_object(element: Element, found: Collector) -> None:
     rarer: dict[str, Any] = {}
     try:
         degrees = 0.0
-        for child in element:
-            tag = plain_tag(child.tag)
+        for child in element[:]:
+            tag = PLAIN_TAG[child.tag]
             if tag == "name":
                 name = child.text
             elif tag == "bndbox":
@@ -98,10 +104,9 @@ def _parse_object(element: Element, found: Collector) -> None:
 
 
 def _box(element: Element, convention: str) -> list[float]:
-    box = text.numbers(list(map(_texts(element).get, _CORNERS)), _CORNERS)
-    if convention == "raw":
-        return box
-    return [edge - shift for edge, shift in zip(box, _SHIFTS[convention], strict=True)]
+    edge = _texts(element).get
+    box = text.numbers((edge("xmin"), edge("ymin"), edge("xmax"), edge("ymax")), _CORNERS)
+    return box if convention == "raw" else list(map(operator.sub, box, _SHIFTS[convention]))
 
 
 def _ring(element: Element) -> list[float]:
@@ -179,7 +184,7 @@ class VocWriter(Writer):
     def image_path(self, split: int, name: str) -> str:
         return f"JPEGImages/{name}"
 
-    def write_labels(self, folder: Folder, part: Dataset) -> list[Entry]:
+    def write_labels(self, folder: Folder, split: str, part: Dataset) -> bytes:
         objects, names = part.objects, [escape(name, quote=False) for name in part.classes]
         corners = (objects.box + np.array(_SHIFTS[self.options.voc_coords])).round(6)
         columns = (objects.label, objects.truncated, objects.difficult | objects.crowd, corners)
@@ -192,14 +197,11 @@ class VocWriter(Writer):
             body = "".join(elements[starts[row] : starts[row + 1]])
             document = _DOCUMENT % (escape(name, quote=False), *sizes[row], body)
             folder.write(f"Annotations/{stem(name)}.xml", document.encode())
-        return plain_entries(part)
+        return as_lines(map(stem, part.images.name))
 
-    def finish(self, folder: Folder, entries: Entries, ledger: Ledger) -> None:
-        ids = defaultdict(list)
-        for entry in entries():
-            ids[SPLITS[entry.split]].append(stem(entry.name))
-        for split, names in ids.items():
-            folder.write_lines(f"ImageSets/Main/{split}.txt", names)
+    def finish(self, folder: Folder, index: Index, ledger: Ledger) -> None:
+        for split in self.splits:
+            folder.stream(f"ImageSets/Main/{split}.txt", index(split))
         folder.write_lines("labels.txt", self.header.classes)
 
 

@@ -1,7 +1,7 @@
 """What every output format does alike."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import ClassVar, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import ClassVar
 
 import numpy as np
 
@@ -12,16 +12,8 @@ from yoloprep.folder import DryFolder, Folder
 from yoloprep.images import image_bytes, is_embedded, is_image
 from yoloprep.options import Options
 
-
-class Entry(NamedTuple):
-    """What a format's index files need to know of one image."""
-
-    split: int
-    name: str
-    text: bytes = b""
-
-
-Entries = Callable[[], Iterator[Entry]]  # in output order, as often as it is called
+# For a split's name: what `write_labels` returned, in output order, as often as it is called.
+Index = Callable[[str], Iterator[bytes]]
 
 
 class Writer:
@@ -88,14 +80,12 @@ class Writer:
         outline = oriented.from_outlines(part.objects.outline, part.frames)
         return part.with_objects(outline=outline, box=outline.extents(part.objects.box))
 
-    def write_labels(self, folder: Folder, part: Dataset) -> list[Entry]:
+    def write_labels(self, folder: Folder, split: str, part: Dataset) -> bytes:
+        """For consecutive images of one split. Returns their part of that split's index."""
         raise NotImplementedError
 
-    def finish(self, folder: Folder, entries: Entries, ledger: Ledger) -> None:
+    def finish(self, folder: Folder, index: Index, ledger: Ledger) -> None:
         raise NotImplementedError
-
-    def in_split(self, entries: Entries, split: str) -> Iterable[Entry]:
-        return (entry for entry in entries() if SPLITS[entry.split] == split)
 
     def stand_ins(self, ledger: Ledger) -> dict[str, str]:
         """The split that serves as each of train, val and test; trainers need the first two."""
@@ -105,10 +95,6 @@ class Writer:
                 message = f"there is no {wanted} split, so {self.MARKER} points {wanted} at {given}"
                 ledger.report("stand-in-split", "", message)
         return serving
-
-
-def plain_entries(part: Dataset) -> list[Entry]:
-    return list(map(Entry, part.images.split.tolist(), part.images.name))
 
 
 def stem(name: str) -> str:

@@ -42,7 +42,6 @@ def listed_images(source: Source, description: Description) -> dict[str, int]:
             for each in filter(os.path.isdir, _label_folders(folder)):
                 source.include(each)
     pairing = Pairing(source) if entries and source.images else None
-    image_folders = by_folder(source.images)
     members: dict[int, _Listing] = defaultdict(dict)
     for split, group in places.items():
         for place in group:
@@ -50,7 +49,7 @@ def listed_images(source: Source, description: Description) -> dict[str, int]:
             owner = words.split_of_folder(name_of(place).removesuffix(".txt"))
             if owner in users and owner != split:
                 continue  # a stand-in for a split that the dataset lacks
-            for folder, paths in image_folders.items():
+            for folder, paths in source.image_folders.items():
                 if (folder + os.sep).startswith(place + os.sep):
                     members[split].update(dict.fromkeys(paths, (description.file, 0)))
             if pairing and place in entries:
@@ -103,7 +102,7 @@ def pairs_of(
         for folder, paths in by_folder(chosen).items()
     }
     labelled: dict[str, list[str]] = {}
-    for image_folder, images in by_folder(source.images).items():
+    for image_folder, images in source.image_folders.items():
         stems = [words.fold(stem_of(image)) for image in images]
         for at_hand in filter(None, map(folders.get, _label_folders(image_folder))):
             if not at_hand.keys().isdisjoint(stems):

@@ -2,7 +2,9 @@
 
 import codecs
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any
 
 from yoloprep import text
@@ -12,6 +14,9 @@ from yoloprep.formats.collector import NO_BOX, Collector
 
 _FRACTIONS = (-1, 2)  # beyond this a value is no overshoot, but pixels or percent
 _TRAINERS_TAKE = (-0.01, 1.01)
+_FAULTLESS_BOXES = re.compile(
+    r"(?:[0-9]{1,6}+(?: 0(?:\.[0-9]*+)?+| 1(?:\.0*+)?+){4}(?:\r?\n|\Z))*+"
+)
 
 
 def fields_of(row: str) -> list[str]:
@@ -52,6 +57,25 @@ class RowParser:
         faults: dict[str, int] = {}  # that a trainer would discard the whole image for
         if data[:1] in (b"\xff", b"\xfe"):
             faults["is not UTF-8"] = 0
+        if not self._add_plain(content, found):
+            self._add_rows(content, found, faults)
+        for fault, line in faults.items():
+            found.ledger.report("loose-yolo", path, fault, line)
+
+    def _add_plain(self, content: str, found: Collector) -> bool:
+        """Nearly every file is of this kind, which is read in a third of the time."""
+        if not _FAULTLESS_BOXES.fullmatch(content):
+            return False
+        values = list(map(float, content.split()))
+        try:
+            names = list(map(self._name, values[::5]))
+        except BadFileError:
+            return False
+        del values[::5]
+        found.add_boxes(names, values)
+        return True
+
+    def _add_rows(self, content: str, found: Collector, faults: dict[str, int]) -> None:
         rows = []
         for line, row in text.rows(content):
             try:
@@ -73,10 +97,12 @@ class RowParser:
                 found.reject(error, line)
         if len(kinds) > 1:
             faults["mixes kinds of rows"] = 0
-        for fault, line in faults.items():
-            found.ledger.report("loose-yolo", path, fault, line)
 
-    def _name(self, value: float) -> str:
+    @cached_property
+    def _name(self) -> Callable[[float], str]:
+        return cache(self._look_up)
+
+    def _look_up(self, value: float) -> str:
         if not value.is_integer():
             raise BadFileError("bad-row", f"the class is {value:g}, not a whole number")
         if not 0 <= value < (len(self.names) or MOST_CLASSES):
@@ -90,11 +116,6 @@ class RowParser:
         if len(values) < 5:
             raise BadFileError("bad-row", f"has {len(values)} fields; a YOLO row has 5 or more")
         name, numbers = self._name(values[0]), values[1:]
-        if len(numbers) == 4:
-            x, y, width, height = numbers
-            if 0 <= x <= 1 and 0 <= y <= 1 and 0 <= width <= 1 and 0 <= height <= 1:
-                found.add(name, numbers, line)  # nearly every row, in half the time
-                return "box"
         count, fields = self._keypoint_shape(numbers, found) if len(numbers) > 5 else (0, 0)
         length = 4 + count * fields if count or len(numbers) < 6 else len(numbers) // 2 * 2
         rarer: dict[str, Any] = {}

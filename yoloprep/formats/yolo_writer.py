@@ -9,10 +9,10 @@ import numpy as np
 
 from yoloprep import boxes
 from yoloprep.arrays import Array, offsets
-from yoloprep.dataset import SPLITS, Dataset
+from yoloprep.dataset import Dataset
 from yoloprep.findings import Ledger
-from yoloprep.folder import Folder
-from yoloprep.formats.writer import Entries, Entry, Writer, plain_entries, stem
+from yoloprep.folder import Folder, as_lines
+from yoloprep.formats.writer import Index, Writer, stem
 
 # Every field is first laid out in a slot of nine bytes; the NULs that pad it are then removed.
 _SLOT = np.dtype([("lead", "S3"), ("high", "S3"), ("low", "S3")])
@@ -69,13 +69,12 @@ class YoloWriter(Writer):
     def folders(self) -> list[str]:
         return [*super().folders(), *(f"labels/{split}" for split in self.splits)]
 
-    def write_labels(self, folder: Folder, part: Dataset) -> list[Entry]:
-        rows = zip(part.images.split.tolist(), part.images.name, label_texts(part), strict=True)
-        for split, name, text in rows:
-            folder.write(f"labels/{SPLITS[split]}/{stem(name)}.txt", text)
-        return []
+    def write_labels(self, folder: Folder, split: str, part: Dataset) -> bytes:
+        for name, text in zip(part.images.name.tolist(), label_texts(part), strict=True):
+            folder.write(f"labels/{split}/{stem(name)}.txt", text)
+        return b""
 
-    def finish(self, folder: Folder, entries: Entries, ledger: Ledger) -> None:
+    def finish(self, folder: Folder, index: Index, ledger: Ledger) -> None:
         import yaml
 
         # No `path`: Ultralytics then starts from this file's folder, wherever that is moved to.
@@ -121,14 +120,13 @@ class DarknetWriter(YoloWriter):
         base = re.sub(r"\.(?=jpg|png|JPG|JPEG)", "_", base)
         return base + (".jpg" if suffix == ".jpeg" else suffix)
 
-    def write_labels(self, folder: Folder, part: Dataset) -> list[Entry]:
-        super().write_labels(folder, part)
-        return plain_entries(part)
+    def write_labels(self, folder: Folder, split: str, part: Dataset) -> bytes:
+        super().write_labels(folder, split, part)
+        return as_lines(map(self.image_path, part.images.split.tolist(), part.images.name))
 
-    def finish(self, folder: Folder, entries: Entries, ledger: Ledger) -> None:
+    def finish(self, folder: Folder, index: Index, ledger: Ledger) -> None:
         for split in self.splits:
-            paths = (self.image_path(e.split, e.name) for e in self.in_split(entries, split))
-            folder.write_lines(f"{split}.txt", paths)
+            folder.stream(f"{split}.txt", index(split))
         folder.write_lines("obj.names", self.header.classes)
         keys = {"train": "train", "val": "valid", "test": "test"}
         lists = [

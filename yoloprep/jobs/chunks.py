@@ -13,7 +13,7 @@ import numpy as np
 from yoloprep.dataset import Dataset
 from yoloprep.findings import Finding, Ledger
 from yoloprep.folder import DryFolder, Folder
-from yoloprep.formats.writer import Entry, Writer
+from yoloprep.formats.writer import Writer
 from yoloprep.tuning import one_opencv_thread
 from yoloprep.work import Block, Make, Maker, Sink, Stage
 
@@ -76,7 +76,7 @@ class Receipt(NamedTuple):
     """Proof that a chunk is done, and all that completing the dataset needs of it."""
 
     tally: Tally
-    entries: list[Entry]
+    indexed: dict[str, bytes]  # its part of each split's index
     provenance: bytes
 
     def pack(self) -> bytes:
@@ -89,16 +89,16 @@ class Receipt(NamedTuple):
             tally.others,
             tally.sizes,
         ]
-        rows = (list(map(tuple, ledger.findings)), list(map(tuple, self.entries)))
+        rows = (list(map(tuple, ledger.findings)), self.indexed)
         return marshal.dumps((ledger.read, *rows, self.provenance, *(dict(c) for c in counters)))
 
     @classmethod
     def unpack(cls, data: bytes) -> "Receipt":
-        read, findings, entries, provenance, dropped, *counters, sizes = marshal.loads(data)
+        read, findings, indexed, provenance, dropped, *counters, sizes = marshal.loads(data)
         objects, images, others = map(Counter[Any], counters)
         ledger = Ledger([Finding(*finding) for finding in findings], read, Counter(dropped))
         tally = Tally(ledger, objects, images, others, sizes)
-        return cls(tally, [Entry(*entry) for entry in entries], provenance)
+        return cls(tally, dict(indexed), provenance)
 
 
 class Stores(NamedTuple):
@@ -161,10 +161,10 @@ def _make_chunk(task: Task, make: Make, outputs: range) -> Receipt:
     folder = Folder(task.stores.files) if task.stores else DryFolder("")
     sink = Sink(task.writer, folder, task.renders)
     part = task.writer.select(make(outputs, sink), sink.ledger)
-    entries = task.writer.write_labels(folder, part)
+    indexed = {s: task.writer.write_labels(folder, s, part.in_split(s)) for s in part.splits}
     counts = part.class_counts()
     cells = np.argwhere(counts).tolist()
     objects = Counter({(split, label): int(counts[split, label]) for split, label in cells})
     others = Counter(new=len(sink.provenance), backgrounds=int((part.counts == 0).sum()))
     tally = Tally(sink.ledger, objects, Counter(part.images.split.tolist()), others, folder.sizes)
-    return Receipt(tally, entries, b"".join(sink.provenance))
+    return Receipt(tally, indexed, b"".join(sink.provenance))

@@ -108,7 +108,11 @@ def _finish(job: Job, folder: Folder, receipts: Receipts) -> Tally:
     if not job.writer.splits:
         raise DatasetError("there is nothing to write", tally.ledger.findings)
     folder.sizes = tally.sizes
-    job.writer.finish(folder, lambda: (e for r in receipts() for e in r.entries), tally.ledger)
+
+    def index(split: str) -> Iterator[bytes]:
+        return (receipt.indexed[split] for receipt in receipts() if split in receipt.indexed)
+
+    job.writer.finish(folder, index, tally.ledger)
     if tally.others["new"]:
         folder.stream(provenance.FILE, (receipt.provenance for receipt in receipts()))
     for name, content in job.extra_files.items():

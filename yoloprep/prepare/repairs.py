@@ -45,12 +45,20 @@ def _within_limits(dataset: Dataset, ledger: Ledger) -> Dataset:
     return dataset.without_images(~dataset.images.usable, "bad-file", ledger)
 
 
+def _clipped(box: Array, frames: Array) -> tuple[Array, Array, Array]:
+    """The boxes within their images, the rows that this moved, and which by more than noise."""
+    rows = np.flatnonzero(_any(box < 0) | (box[:, 2] > frames[:, 0]) | (box[:, 3] > frames[:, 1]))
+    inside, cut = box.copy(), np.zeros(len(box), bool)
+    inside[rows] = boxes.clipped(box[rows], boxes.whole(frames[rows]))
+    cut[rows] = _any(np.abs(inside[rows] - box[rows]) > _NOISE * np.tile(frames[rows], 2))
+    return inside, rows, cut
+
+
 def _inside_image(dataset: Dataset, ledger: Ledger) -> Dataset:
     stated, frames = dataset.objects.box, dataset.frames
     swapped = _any(boxes.sides(stated) < 0)
     ordered = boxes.ordered(stated) if swapped.any() else stated
-    box = boxes.clipped(ordered, boxes.whole(frames))
-    over = _any(np.abs(box - ordered) > _NOISE * np.tile(frames, 2))
+    box, _, over = _clipped(ordered, frames)
     repaired = dataset.with_objects(box=box)
     if len(dataset.objects.outline.points):
         repaired, cut = _outlines_inside(repaired)
@@ -65,10 +73,7 @@ def _inside_image(dataset: Dataset, ledger: Ledger) -> Dataset:
 def _outlines_inside(dataset: Dataset) -> tuple[Dataset, Array]:
     objects, frames = dataset.objects, dataset.frames
     outline = objects.outline.without_slivers()
-    extents = outline.extents(objects.box)
-    overshoot = np.abs(boxes.clipped(extents, boxes.whole(frames)) - extents)
-    cut = _any(overshoot > _NOISE * np.tile(frames, 2))
-    rows = np.flatnonzero(_any(overshoot > 0))
+    _, rows, cut = _clipped(outline.extents(objects.box), frames)
     if not len(rows):
         return dataset.with_objects(outline=outline), cut
     outside, box = outline[rows], objects.box.copy()
