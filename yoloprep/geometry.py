@@ -1,7 +1,8 @@
 """3×3 matrices and convex windows.
 
 A matrix is nine numbers, row by row, and acts on continuous coordinates in which a pixel's centre
-lies at +0.5. Plain tuples keep scenes frozen, and are faster than arrays of this size.
+lies at +0.5. Plain tuples keep scenes frozen, and are faster than arrays of this size. They hold
+only floats, since Python multiplies a float by an integer at half the speed.
 """
 
 import math
@@ -17,26 +18,26 @@ Window = tuple[Point, ...]
 Rect = tuple[float, float, float, float]
 Size = tuple[int, int]
 
-IDENTITY: Matrix = (1, 0, 0, 0, 1, 0, 0, 0, 1)
+IDENTITY: Matrix = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)
 
 
 def shift(x: float, y: float) -> Matrix:
-    return (1, 0, x, 0, 1, y, 0, 0, 1)
+    return (1.0, 0.0, float(x), 0.0, 1.0, float(y), 0.0, 0.0, 1.0)
 
 
 def zoom(x: float, y: float) -> Matrix:
-    return (x, 0, 0, 0, y, 0, 0, 0, 1)
+    return (float(x), 0.0, 0.0, 0.0, float(y), 0.0, 0.0, 0.0, 1.0)
 
 
 def turn(degrees: float) -> Matrix:
     """About the origin, anticlockwise on screen."""
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-    return (cos, sin, 0, -sin, cos, 0, 0, 0, 1)
+    return (cos, sin, 0.0, -sin, cos, 0.0, 0.0, 0.0, 1.0)
 
 
 def mirror(axis: int, length: float) -> Matrix:
     """Takes x (axis 0) or y (axis 1) to `length` minus itself."""
-    return (1, 0, 0, 0, -1, length, 0, 0, 1) if axis else (-1, 0, length, 0, 1, 0, 0, 0, 1)
+    return chain(zoom(1, -1), shift(0, length)) if axis else chain(zoom(-1, 1), shift(length, 0))
 
 
 def upright(orientation: int, width: float, height: float) -> Matrix:
@@ -96,9 +97,11 @@ def area_scale(matrix: Matrix, at: Point) -> float:
 
 def moved(window: Window, matrix: Matrix) -> Window:
     a, b, c, d, e, f, g, h, i = matrix
-    return tuple(
-        ((a * x + b * y + c) / (w := g * x + h * y + i), (d * x + e * y + f) / w) for x, y in window
-    )
+    points = []
+    for x, y in window:
+        depth = g * x + h * y + i
+        points.append(((a * x + b * y + c) / depth, (d * x + e * y + f) / depth))
+    return tuple(points)
 
 
 def move_points(points: Array, matrices: Array | Matrix) -> Array:
@@ -109,17 +112,23 @@ def move_points(points: Array, matrices: Array | Matrix) -> Array:
 
 
 def window_of(rect: Rect) -> Window:
-    left, top, right, bottom = rect
+    left, top, right, bottom = map(float, rect)
     return ((left, top), (right, top), (right, bottom), (left, bottom))
 
 
 def bounds(window: Window) -> Rect:
-    xs, ys = zip(*window, strict=True)
-    return min(xs), min(ys), max(xs), max(ys)
+    left, top = right, bottom = window[0]
+    for x, y in window:  # in half the time of min and max
+        left, right = x if x < left else left, x if x > right else right
+        top, bottom = y if y < top else top, y if y > bottom else bottom
+    return left, top, right, bottom
 
 
 def is_rect(window: Window) -> bool:
-    return len(window) == 4 and len({x for x, _ in window}) == len({y for _, y in window}) == 2
+    if len(window) != 4:
+        return False
+    (x0, y0), (x1, y1), (x2, y2), (x3, y3) = window
+    return (x0, y1, x2, y3) == (x1, y2, x3, y0) or (y0, x1, y2, x3) == (y1, x2, y3, x0)
 
 
 def landing_in(rect: Rect, window: Window, matrix: Matrix) -> Window:
@@ -129,31 +138,39 @@ def landing_in(rect: Rect, window: Window, matrix: Matrix) -> Window:
     a perspective's horizon is never divided by its depth.
     """
     a, b, c, d, e, f, g, h, i = matrix
-    left, top, right, bottom = rect
+    left, top, right, bottom = map(float, rect)
     for p, q, r in (
         (a - left * g, b - left * h, c - left * i),
         (right * g - a, right * h - b, right * i - c),
         (d - top * g, e - top * h, f - top * i),
         (bottom * g - d, bottom * h - e, bottom * i - f),
     ):
-        depths = [p * x + q * y + r for x, y in window]
-        if max(depths) <= 1e-9:
+        inside = outside = False
+        for x, y in window:
+            depth = p * x + q * y + r
+            if depth > 1e-9:
+                inside = True
+            elif depth < -1e-9:
+                outside = True
+        if not inside:
             return ()
-        if min(depths) < -1e-9:
-            window = _cut(window, depths, p, q, r)
+        if outside:
+            window = _cut(window, p, q, r)
     return window
 
 
-def _cut(window: Window, depths: list[float], p: float, q: float, r: float) -> Window:
+def _cut(window: Window, p: float, q: float, r: float) -> Window:
     kept = []
-    (x0, y0), before = window[-1], depths[-1]
-    for (x, y), depth in zip(window, depths, strict=True):
-        if before * depth < 0:
+    x0, y0 = window[-1]
+    before = p * x0 + q * y0 + r
+    for x, y in window:
+        depth = p * x + q * y + r
+        if before * depth < 0.0:
             along = before / (before - depth)
             # An upright cut is placed exactly, so that a rectangle stays one.
             kept.append((x0 + along * (x - x0) if q else -r / p,
                          y0 + along * (y - y0) if p else -r / q))  # fmt: skip
-        if depth >= 0:
+        if depth >= 0.0:
             kept.append((x, y))
         x0, y0, before = x, y, depth
     return tuple(kept)

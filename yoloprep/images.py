@@ -23,7 +23,8 @@ JPEG_START = b"\xff\xd8"
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "JPEG2000", "AVIF")
 _ENDINGS = {"JPEG": b"\xff\xd9", "MPO": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}
 _ORIENTATION_TAG = 0x0112
-_READS = (1 << 10, 1 << 14)  # enough for most JPEG headers, and then for a colour profile too
+_HEAD = 4096
+_SCAN = b"\xff\xda\0"  # the marker that ends a JPEG's header, and the high byte of its length
 
 
 class Header(NamedTuple):
@@ -66,7 +67,7 @@ def read_header(path: str) -> Header:
         with io.FileIO(path) as raw:
             status = os.fstat(raw.fileno())
             file: Any = io.BytesIO(image_bytes(path)) if is_embedded(path) else raw
-            kind, width, height, orientation = _plain_jpeg(file) or _any_image(file)
+            kind, width, height, orientation = _plain_jpeg(file.read(_HEAD)) or _any_image(file)
             ending = _ENDINGS.get(kind, b"")
             file.seek(-len(ending), os.SEEK_END)
             ends_properly = file.read(len(ending)) == ending
@@ -82,19 +83,16 @@ def read_header(path: str) -> Header:
     return Header(width, height, orientation, length, changed, ends_properly, kind)
 
 
-def _plain_jpeg(file: Any) -> tuple[str, int, int, int] | None:
+def _plain_jpeg(head: bytes) -> tuple[str, int, int, int] | None:
     """Most datasets' images have no EXIF, and libjpeg reads those in a fifth of Pillow's time."""
-    head = b""
-    for length in _READS:
-        head += file.read(length)
-        if not head.startswith(JPEG_START) or b"Exif" in head:
-            break
-        try:
-            height, width, _, _ = simplejpeg.decode_jpeg_header(head)  # fails unless it is whole
-        except (ValueError, KeyError):
-            continue
-        return ("JPEG", width, height, 1) if width * height else None
-    return None
+    head = head[: head.find(_SCAN) + 16] if head.startswith(JPEG_START) else b""
+    if not head or b"Exif" in head:
+        return None
+    try:
+        height, width, _, _ = simplejpeg.decode_jpeg_header(head)
+    except (ValueError, KeyError):
+        return None
+    return ("JPEG", width, height, 1) if width * height else None
 
 
 @contextmanager

@@ -63,10 +63,10 @@ def warp(scene: Scene, draw: Draw) -> Scene:
     lean_x, lean_y = (math.tan(math.radians(angle)) for angle in shear)
     matrix = geometry.chain(
         geometry.shift(-width / 2, -height / 2),
-        (1, 0, 0, 0, 1, 0, *tilt, 1),
+        (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, *tilt, 1.0),
         geometry.zoom(zoom, zoom),
         geometry.turn(degrees),
-        (1, lean_x, 0, lean_y, 1, 0, 0, 0, 1),
+        (1.0, lean_x, 0.0, lean_y, 1.0, 0.0, 0.0, 0.0, 1.0),
         geometry.shift(x + width / 2 + move[0], y + height / 2 + move[1]),
     )
     scene = scene.transformed(matrix, draw.size)

@@ -16,8 +16,8 @@ from yoloprep.scenes import colour, layout_steps, mixing_steps
 from yoloprep.scenes.plan import Draw, Step
 from yoloprep.scenes.scene import Scene
 
-Custom = Callable[[Any, np.random.Generator], Any]
-F = TypeVar("F", bound=Callable[[Scene, np.random.Generator], Scene])
+Custom = Callable[[Any, "np.random.Generator"], Any]
+F = TypeVar("F", bound=Callable[[Scene, "np.random.Generator"], Scene])
 
 # Each colour step's function, and how its parameters are drawn.
 _COLOUR_STEPS: dict[str, tuple[Callable[..., Any], Callable[[Random], dict[str, Any]]]] = {

@@ -118,7 +118,7 @@ class Draw:
     size: Size  # of the output
     certain: bool
     steps: Sequence[Step]
-    rng: random.Random = field(default_factory=lambda: random.Random(0))
+    rng: random.Random = field(init=False)
     position: int = 0
 
     @property
@@ -126,7 +126,7 @@ class Draw:
         return self.planner.recipe
 
     def run(self) -> Scene:
-        self.rng.seed(seed_of(self.key))
+        self.rng = random.Random(seed_of(self.key))
         scene = self.planner.load(self.source, self.rng)
         for self.position, step in enumerate(self.steps):  # noqa: B020
             self.rng.seed(seed_of(self.key, step.name))

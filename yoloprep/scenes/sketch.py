@@ -85,7 +85,7 @@ class Sketcher:
         # Sides that halve evenly need no padding first.
         x_end, y_end = x_end + 2 * step + (x - x_end) % step, y_end + 2 * step + (y - y_end) % step
         # OpenCV puts a pixel's centre on its index, and labels put it half a pixel further.
-        from_part = (step, 0, x + step / 2, 0, step, y + step / 2, 0, 0, 1)
+        from_part = (float(step), 0.0, x + step / 2, 0.0, float(step), y + step / 2, 0.0, 0.0, 1.0)
         matrix = geometry.chain(from_part, matrix, geometry.shift(-left - 0.5, -top - 0.5))
         part = source.pixels[y:y_end, x:x_end]
         part, resample = _resampling(part, matrix, (right - left, bottom - top))
