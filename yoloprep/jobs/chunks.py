@@ -16,6 +16,7 @@ from yoloprep.folder import DryFolder, Folder
 from yoloprep.formats.writer import Writer
 from yoloprep.tuning import one_opencv_thread
 from yoloprep.work import Block, Make, Maker, Sink, Stage
+from yoloprep.workers.threads import on_spare_cores
 
 T = TypeVar("T")
 _FEWEST_CHUNKS = 64  # in a stage, if it has as many outputs
@@ -145,16 +146,23 @@ def tasks(
 
 def perform(task: Task) -> list[Receipt]:
     """Receipts are stored one by one; only a dry run gets them back."""
-    receipts = []
+    receipts = {}
+
+    def finish(chunk: tuple[int, range]) -> None:
+        number, outputs = chunk
+        receipt = _make_chunk(task, make, outputs)
+        if task.stores:
+            Folder(task.stores.receipts).write(str(number), receipt.pack())
+        else:
+            receipts[number] = receipt
+
     with one_opencv_thread():
         make = task.maker.start(task.block)
-        for number, outputs in task.chunks:
-            receipt = _make_chunk(task, make, outputs)
-            if task.stores:
-                Folder(task.stores.receipts).write(str(number), receipt.pack())
-            else:
-                receipts.append(receipt)
-    return receipts
+        if task.maker.DRAWS and task.renders:
+            on_spare_cores(finish, task.chunks)
+        else:
+            list(map(finish, task.chunks))
+    return [receipts[number] for number in sorted(receipts)]
 
 
 def _make_chunk(task: Task, make: Make, outputs: range) -> Receipt:

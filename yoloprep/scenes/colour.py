@@ -1,5 +1,6 @@
 """Colour changes, on BGR or grey pixels of 8 or 16 bits. None of them is random."""
 
+import threading
 from collections.abc import Callable
 
 import cv2
@@ -9,6 +10,7 @@ from yoloprep import pixels
 from yoloprep.arrays import Array
 from yoloprep.errors import YoloprepError
 
+USERS_CODE = threading.RLock()  # a step may seed a global generator, and then draw from it
 _HUES = 180  # OpenCV's, in 8 bits
 _THIRD = _HUES // 3
 
@@ -89,7 +91,8 @@ def swap_channels(image: Array) -> Array:
 def custom(image: Array, name: str, function: Callable[..., Array], seed: int) -> Array:
     """A user's function of an RGB image and a generator."""
     try:
-        changed = function(swap_channels(image), np.random.default_rng(seed))
+        with USERS_CODE:
+            changed = function(swap_channels(image), np.random.default_rng(seed))
     except Exception as error:
         raise YoloprepError(f"the step {name} failed: {error!r}") from error
     fits = isinstance(changed, np.ndarray) and np.atleast_3d(changed).shape == image.shape

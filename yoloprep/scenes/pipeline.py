@@ -113,7 +113,8 @@ class _UsersStep:
                 self.name, seed=seed
             )
         try:
-            edited = function(scene, np.random.default_rng(seed))
+            with colour.USERS_CODE:
+                edited = function(scene, np.random.default_rng(seed))
         except Exception as error:
             raise YoloprepError(f"the step {self.name} failed: {error!r}") from error
         if not isinstance(edited, Scene):

@@ -16,6 +16,7 @@ from typing import Any
 
 from yoloprep.errors import UsageError, YoloprepError
 from yoloprep.tuning import keep_freed_memory, one_opencv_thread
+from yoloprep.workers import threads
 
 
 class Processes:
@@ -35,6 +36,8 @@ class Processes:
                 busy[pipe] = upcoming[0]
                 self._talk(pipe, pipe.send_bytes, upcoming[1])
                 upcoming = next(waiting, None)
+            for pipe in busy if len(busy) * 2 <= len(self._processes) else ():
+                self._talk(pipe, pipe.send, len(self._processes) // len(busy))
             ready: list[Any] = wait(busy)
             for pipe in ready:
                 result, error = self._talk(pipe, pipe.recv)
@@ -67,7 +70,7 @@ class Processes:
             self._processes[ours] = process
             theirs.close()
 
-    def _talk(self, pipe: Connection, action: Callable[..., Any], *arguments: bytes) -> Any:
+    def _talk(self, pipe: Connection, action: Callable[..., Any], *arguments: Any) -> Any:
         try:
             return action(*arguments)
         except (EOFError, OSError):
@@ -97,11 +100,22 @@ def _serve(pipe: Connection) -> None:
     gc.freeze()  # searching what a fork inherited would copy it
     gc.enable()
     threading.Thread(target=_die_with_parent, daemon=True).start()
+    share = 1
+
+    def cores() -> int:
+        nonlocal share
+        while pipe.poll():
+            share = pipe.recv()
+        return share
+
+    threads.cores.set(cores)
     try:
         while True:
-            message = pipe.recv_bytes()
+            message, share = pipe.recv_bytes(), 1
             try:
-                function, task = pickle.loads(message)
+                if isinstance(order := pickle.loads(message), int):
+                    continue  # spare cores, for a task that has just ended
+                function, task = order
                 reply = pickle.dumps((function(task), None), pickle.HIGHEST_PROTOCOL)
             except Exception as error:
                 reply = pickle.dumps((None, error))
