@@ -55,6 +55,6 @@ Stage = list[Block]  # of one kind, so that outputs cost about the same
 
 
 def one_for_one(rows: Array, maker: Maker) -> Stage:
-    size = 4 * maker.CHUNK
+    size = 2 * maker.CHUNK
     groups = (rows[start : start + size] for start in range(0, len(rows), size))
     return [Block(group, len(group), maker) for group in groups]

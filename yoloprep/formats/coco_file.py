@@ -14,7 +14,7 @@ import numpy as np
 
 from yoloprep import text
 from yoloprep.errors import BadFileError
-from yoloprep.formats.coco_objects import Decoded, Id, Piece, decode_piece
+from yoloprep.formats.coco_objects import Decoded, Id, Piece, decode_pieces
 from yoloprep.formats.source import Reading
 
 _PIECE_BYTES = 2 << 20
@@ -57,8 +57,9 @@ def decoded(path: str, reading: Reading) -> tuple[Tables, list[Decoded]]:
 
     def attempt(guess: bool) -> tuple[Tables, list[Decoded]]:
         tables, pieces = _cut(path, reading.options.encoding, guess)
-        decode = partial(decode_piece, reading.shapes)
-        return tables, reading.workers.batches("Reading labels", decode, pieces, 1)
+        decode = partial(decode_pieces, reading.shapes)
+        batches = reading.workers.batches("Reading labels", decode, pieces, 1)
+        return tables, [part for batch in batches for part in batch]
 
     with suppress(BadFileError):
         return attempt(guess=True)

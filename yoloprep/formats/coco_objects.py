@@ -70,8 +70,11 @@ def _as_list(piece: Piece) -> bytes | bytearray:
     return data
 
 
-def decode_piece(shapes: bool, pieces: Sequence[Piece]) -> Decoded:
-    [data] = map(_as_list, pieces)
+def decode_pieces(shapes: bool, pieces: Sequence[Piece]) -> list[Decoded]:
+    return [_decoded(_as_list(piece), shapes) for piece in pieces]
+
+
+def _decoded(data: bytes | bytearray, shapes: bool) -> Decoded:
     faults: list[tuple[Any, str, str]] = []
     try:
         found = text.decode_json(data, list[_Shape] if shapes else list[_Box])

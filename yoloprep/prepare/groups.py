@@ -51,7 +51,7 @@ def identical(dataset: Dataset, workers: Workers) -> Links:
     paths, lengths = dataset.images.path, dataset.images.stamp[:, 0].tolist()
     uses = Counter(lengths)
     rows = [row for row, length in enumerate(lengths) if length and uses[length] > 1]
-    digests = workers.batches("Comparing images", _digests, paths[rows].tolist(), 200)
+    digests = workers.batches("Comparing images", _digests, paths[rows].tolist(), 100)
     return zip(rows, (digest for batch in digests for digest in batch), strict=True)
 
 

@@ -101,7 +101,7 @@ def pictures(sample: Dataset, side: int, reading: Reading) -> list[Image.Image]:
     """Each image with its labels."""
     sample = shapes.traced(sample, np.ones(len(sample.objects), bool), Ledger(), check_size=True)
     parts = [sample.take(np.array([row])) for row in range(len(sample.images))]
-    batches = reading.workers.batches("Drawing", partial(_pictures, side), parts, 8)
+    batches = reading.workers.batches("Drawing", partial(_pictures, side), parts, 4)
     return [picture for batch in batches for picture in batch]
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any, Protocol, Self, TypeVar
 
 from yoloprep.options import Options
@@ -55,16 +56,22 @@ class Workers:
         return self._pool.map(function, tasks)
 
     def batches(
-        self, doing: str, function: Callable[[Any], R], items: Sequence[Any], most: int = 500
+        self, doing: str, function: Callable[[Any], R], items: Sequence[Any], least: int = 250
     ) -> list[R]:
-        """The result for each consecutive slice of the items."""
-        starts = range(0, len(items), most)
+        """The result for each consecutive slice of the items, however they are sliced.
+
+        Slices start long, since each costs a round trip, and shorten so that all end together.
+        """
+        edges = [0]
+        while left := len(items) - edges[-1]:
+            length = min(max(left // (3 * self.size), least), 8 * least)
+            edges.append(edges[-1] + (length if left >= 2 * least else left))
         results: list[R] = []
-        coming = self.map(function, (items[start : start + most] for start in starts), len(starts))
+        coming = self.map(function, (items[a:b] for a, b in pairwise(edges)), len(edges) - 1)
         with progress(doing, len(items), self.quiet) as show:
             for result in coming:
                 results.append(result)
-                show(min(len(items), len(results) * most))
+                show(edges[len(results)])
         return results
 
 
