@@ -34,8 +34,8 @@ def document(extra):
 
 def assert_reads(content, **style):
     encoding = style.pop("encoding", "utf-8")
-    files.write("in.json", json.dumps(content, **style).encode(encoding))
-    objects = yoloprep.read("in.json", yoloprep.Options(jobs=1))[0].objects
+    files.write("in/a.json", json.dumps(content, **style).encode(encoding))
+    objects = yoloprep.read("in/a.json", yoloprep.Options(jobs=1))[0].objects
     found = [[image + 1, *box[:2]] for image, box in zip(objects.image, objects.box, strict=True)]
     assert found == [[each["image_id"], *each["bbox"][:2]] for each in content["annotations"]]
 
@@ -69,8 +69,8 @@ def test_damage_in_the_middle_is_named_by_line():
     lines = json.dumps(document({}), indent=1).splitlines()
     line = [n for n, text in enumerate(lines, 1) if '"category_id"' in text][30]
     lines[line - 1] = lines[line - 1].replace(":", "")
-    files.write("in.json", "\n".join(lines))
-    assert finding(fails("convert coco2yolo in.json -o out"), "broken-file")["line"] == line
+    files.write("in/a.json", "\n".join(lines))
+    assert finding(fails("convert coco2yolo in/a.json -o out"), "broken-file")["line"] == line
 
 
 def test_a_skipped_file_lends_nothing_to_the_next():

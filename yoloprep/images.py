@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import simplejpeg
 
 from yoloprep.errors import BadFileError
-from yoloprep.text import decode_json, read_bytes
+from yoloprep.text import READ_FLAGS, decode_json, read_bytes
 
 SUFFIXES = frozenset((
     ".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".mpo",
@@ -23,7 +23,7 @@ JPEG_START = b"\xff\xd8"
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "JPEG2000", "AVIF")
 _ENDINGS = {"JPEG": b"\xff\xd9", "MPO": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}
 _ORIENTATION_TAG = 0x0112
-_HEAD = 4096
+_HEAD, _TAIL = 4096, 8
 _SCAN = b"\xff\xda\0"  # the marker that ends a JPEG's header, and the high byte of its length
 
 
@@ -64,23 +64,31 @@ def too_large(width: float, height: float) -> bool:
 
 def read_header(path: str) -> Header:
     try:
-        with io.FileIO(path) as raw:
-            status = os.fstat(raw.fileno())
-            file: Any = io.BytesIO(image_bytes(path)) if is_embedded(path) else raw
-            kind, width, height, orientation = _plain_jpeg(file.read(_HEAD)) or _any_image(file)
-            ending = _ENDINGS.get(kind, b"")
-            file.seek(-len(ending), os.SEEK_END)
-            ends_properly = file.read(len(ending)) == ending
+        head, tail, status = _ends(path)
+        if embedded := is_embedded(path):
+            head = tail = image_bytes(path)
+        found = _plain_jpeg(head) or _any_image(io.BytesIO(head) if embedded else path)
     except BadFileError:
         raise
     except Exception as error:  # Pillow's parsers raise many kinds on damaged files
         cause = getattr(error, "strerror", None) or "it is damaged, or of an unsupported kind"
         raise BadFileError("bad-image", f"cannot be opened as an image: {cause}") from None
+    kind, width, height, orientation = found
     if too_large(width, height):
         limit = f"the limit is {MOST_PIXELS:,} pixels and {LONGEST_SIDE:,} a side"
         raise BadFileError("over-limit", f"is {width}×{height}; {limit}")
-    length, changed = status.st_size, status.st_mtime_ns
-    return Header(width, height, orientation, length, changed, ends_properly, kind)
+    length, changed, ending = status.st_size, status.st_mtime_ns, _ENDINGS.get(kind, b"")
+    return Header(width, height, orientation, length, changed, tail.endswith(ending), kind)
+
+
+def _ends(path: str) -> tuple[bytes, bytes, os.stat_result]:
+    descriptor = os.open(path, READ_FLAGS)
+    try:
+        status, head = os.fstat(descriptor), os.read(descriptor, _HEAD)
+        os.lseek(descriptor, max(0, status.st_size - _TAIL), os.SEEK_SET)
+        return head, os.read(descriptor, _TAIL), status
+    finally:
+        os.close(descriptor)
 
 
 def _plain_jpeg(head: bytes) -> tuple[str, int, int, int] | None:
@@ -102,8 +110,8 @@ def opened(file: Any) -> Iterator[Any]:
 
     limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
     try:
-        with warnings.catch_warnings(action="ignore"):
-            yield Image.open(file, formats=_FORMATS)
+        with warnings.catch_warnings(action="ignore"), Image.open(file, "r", _FORMATS) as image:
+            yield image
     finally:
         Image.MAX_IMAGE_PIXELS = limit
 
@@ -111,10 +119,9 @@ def opened(file: Any) -> Iterator[Any]:
 def _any_image(file: Any) -> tuple[str, int, int, int]:
     from PIL.Image import Exif
 
-    buffered, exif, orientation = io.BufferedReader(file), Exif(), 1  # Pillow reads in small bites
+    exif, orientation = Exif(), 1
     # Not getexif(), which decodes a PNG. A TIFF is turned by Pillow and OpenCV themselves.
-    with opened(buffered) as image, suppress(Exception):  # viewers ignore damaged EXIF too
+    with opened(file) as image, suppress(Exception):  # viewers ignore damaged EXIF too
         exif.load(image.info["exif"])
         orientation = range(1, 9).index(exif[_ORIENTATION_TAG]) + 1
-    buffered.detach()
     return image.format or "", image.width, image.height, orientation

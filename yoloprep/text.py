@@ -28,7 +28,7 @@ BOMS = (
 _ANY_BOM = tuple(bom for bom, _ in BOMS)
 _DECLARED = re.compile(rb"\s*<\?xml[^>]*encoding\s*=\s*[\"']((?!utf)[\w.-]+)", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[1-9],\d{3}")
-_READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _FIRST_READ = 1 << 14
 
 Element = Any  # lxml's
@@ -37,7 +37,7 @@ Element = Any  # lxml's
 def read_bytes(path: str, most: int = MOST_TEXT_BYTES) -> bytes:
     """Most label files are tiny, and one system call is several times cheaper than `open`."""
     try:
-        descriptor = os.open(path, _READ_FLAGS)
+        descriptor = os.open(path, READ_FLAGS)
         try:
             data = os.read(descriptor, _FIRST_READ)
             if len(data) < _FIRST_READ and not os.read(descriptor, 1):

@@ -78,7 +78,8 @@ class Source:
         for suffix, paths in _by_suffix(self._walk(folder, self._walked)).items():
             self.files[suffix] += paths
 
-    def _walk(self, top: str, walked: set[str]) -> Iterator[str]:
+    def _walk(self, top: str, walked: set[str]) -> list[str]:
+        found: list[str] = []
         waiting: list[tuple[str, tuple[str, ...]]] = [(top, ())]
         while waiting:
             folder, above = waiting.pop()
@@ -93,15 +94,18 @@ class Source:
                 self._outputs += (os.path.join(folder, ""),)
                 continue
             try:
-                entries = [entry for entry in os.scandir(folder) if entry.name[0] != "."]
+                entries = list(os.scandir(folder))
             except OSError as error:
                 self.ledger.report("broken-file", folder, f"cannot be listed: {error.strerror}")
                 continue
             for entry in entries:
-                if entry.is_file() and entry.name != RUN_RECORD:
-                    yield entry.path
-                elif entry.is_dir() and entry.name not in _NEVER_DATA:
+                if (name := entry.name)[0] == "." or name == RUN_RECORD:
+                    continue
+                if entry.is_file():
+                    found.append(entry.path)
+                elif entry.is_dir() and name not in _NEVER_DATA:
                     waiting.append((entry.path, (*above, real)))
+        return found
 
     @property
     def images_root(self) -> str:
@@ -181,8 +185,8 @@ def _meant(listed: list[str]) -> list[str]:
 
 def _by_suffix(paths: Iterable[str]) -> dict[str, list[str]]:
     found: dict[str, list[str]] = defaultdict(list)
-    for path in sorted(paths):
-        found["." + path.rpartition(".")[2].lower()].append(path)
+    for ending, run in groupby(sorted(paths), lambda path: path.rpartition(".")[2]):
+        found[f".{ending.lower()}"] += run
     return found
 
 

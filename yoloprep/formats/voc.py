@@ -40,9 +40,7 @@ def read(source: Source) -> Draft:
 def _texts(element: Element) -> dict[str, str | None]:
     """Of direct children only: parts, owners and attributes have names and boxes too."""
     texts = {}
-    for child in element[
-        :
-    ]:  # slicing is quicker than lxml's iterator, and a loop than a comprehension
+    for child in element[:]:  # quicker than lxml's iterator, and than a comprehension
         texts[PLAIN_TAG[child.tag]] = child.text
     return texts
 

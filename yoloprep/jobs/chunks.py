@@ -146,7 +146,7 @@ def tasks(
 
 def perform(task: Task) -> list[Receipt]:
     """Receipts are stored one by one; only a dry run gets them back."""
-    receipts = {}
+    receipts: dict[int, Receipt] = {}
 
     def finish(chunk: tuple[int, range]) -> None:
         number, outputs = chunk

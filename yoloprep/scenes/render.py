@@ -30,9 +30,7 @@ def _blank(sketch: Sketch) -> Array:
 
 
 def _draw(stroke: Stroke, canvas: Array) -> None:
-    source, halvings, resample, place, rings = stroke
-    for _ in range(halvings):
-        source = pixels.halved(source)
+    source, resample, place, rings = stroke
     source, target = pixels.converted(source, canvas.shape[2], canvas.dtype), canvas[place]
     if rings is None:
         resample(source, target)

@@ -17,11 +17,12 @@ from yoloprep.geometry import Matrix, Point, Size
 from yoloprep.scenes.scene import GREY, PADDING, Layer, Scene
 
 Resample = Callable[[Array, Array], object]  # from a source into a target
+_LEAST_AREA_SCALE = 0.25 - 1e-9  # below half size a warp skips pixels, so the source is halved
+_MARGIN = 2  # pixels round a window, which interpolation may touch
 
 
 class Stroke(NamedTuple):
     source: Array  # a view of the part that shows
-    halvings: int  # to be done first, so that resampling skips no pixels
     resample: Resample
     place: tuple[slice, slice]  # rows and columns of the output
     rings: list[Array] | None  # what shows of the place, unless all does
@@ -45,14 +46,24 @@ class Sketcher:
 
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
-        self._source = functools.cache(functools.partial(_decoded, dataset))
+        self._sources: dict[tuple[int, Point, int], _Source] = {}
 
     def forget(self) -> None:
-        self._source.cache_clear()
+        self._sources = {}
+
+    def _source(self, layer: Layer, halvings: int = 0) -> _Source:
+        key = layer.source, layer.detail, halvings
+        if not (source := self._sources.get(key)):
+            if halvings:
+                source = _halved(self._source(layer, halvings - 1))
+            else:
+                source = _decoded(self._dataset, layer.source, layer.detail)
+            self._sources[key] = source
+        return source
 
     def sketch(self, scene: Scene) -> Sketch:
         drawn = [layer for layer in scene.layers if layer.source != PADDING]
-        padding = _padding(frozenset(self._source(each.source, each.detail).kind for each in drawn))
+        padding = _padding(frozenset(self._source(each).kind for each in drawn))
         coats = [
             (opacity, [s for layer in layers if (s := self._stroke(layer, scene.size, padding))])
             for opacity, layers in groupby(scene.layers, lambda layer: layer.opacity)
@@ -62,34 +73,26 @@ class Sketcher:
     def _stroke(self, layer: Layer, size: Size, padding: Array) -> Stroke | None:
         """Over the pixels whose centres the layer covers, so that neighbours leave no seam."""
         left, top, right, bottom = [math.ceil(n - 0.500001) for n in geometry.bounds(layer.region)]
-        left, top, right, bottom = (
-            max(left, 0),
-            max(top, 0),
-            min(right, size[0]),
-            min(bottom, size[1]),
-        )
+        left, top = max(left, 0), max(top, 0)
+        right, bottom = min(right, size[0]), min(bottom, size[1])
         rings = None if layer.is_upright else self._rings(layer)
         if right <= left or bottom <= top or rings == []:
             return None
         place = slice(top, bottom), slice(left, right)
         if layer.source == PADDING:
-            return Stroke(padding[None, None], 0, _copy, place, rings)
-        source = self._source(layer.source, layer.detail)
-        matrix = geometry.chain(source.to_upright, layer.matrix)
+            return Stroke(padding[None, None], _copy, place, rings)
+        source = self._source(layer)
+        area_scale = abs(layer.scale / geometry.area_scale(source.from_upright, (0.0, 0.0)))
+        if area_scale < _LEAST_AREA_SCALE:
+            source = self._source(layer, math.ceil(math.log(_LEAST_AREA_SCALE / area_scale, 4)))
         window = geometry.moved(layer.window, source.from_upright)
-        scale = math.sqrt(abs(geometry.area_scale(matrix, window[0])))
-        halvings = max(0, math.ceil(-math.log2(scale) - 1 - 1e-9))
-        step = 1 << halvings
         x, y, x_end, y_end = map(int, geometry.bounds(window))
-        x, y = max(0, x - 2 * step), max(0, y - 2 * step)
-        # Sides that halve evenly need no padding first.
-        x_end, y_end = x_end + 2 * step + (x - x_end) % step, y_end + 2 * step + (y - y_end) % step
+        x, y = max(0, x - _MARGIN), max(0, y - _MARGIN)
         # OpenCV puts a pixel's centre on its index, and labels put it half a pixel further.
-        from_part = (float(step), 0.0, x + step / 2, 0.0, float(step), y + step / 2, 0.0, 0.0, 1.0)
-        matrix = geometry.chain(from_part, matrix, geometry.shift(-left - 0.5, -top - 0.5))
-        part = source.pixels[y:y_end, x:x_end]
-        part, resample = _resampling(part, matrix, (right - left, bottom - top))
-        return Stroke(part, halvings, resample, place, rings)
+        into, out_of = geometry.shift(x + 0.5, y + 0.5), geometry.shift(-left - 0.5, -top - 0.5)
+        matrix = geometry.chain(into, source.to_upright, layer.matrix, out_of)
+        part = source.pixels[y : y_end + _MARGIN, x : x_end + _MARGIN]
+        return Stroke(*_resampling(part, matrix, (right - left, bottom - top)), place, rings)
 
     def _rings(self, layer: Layer) -> list[Array]:
         if not layer.stencil:
@@ -108,6 +111,11 @@ def _decoded(dataset: Dataset, row: int, detail: Point) -> _Source:
         raise BadFileError(error.code, f"{path} {error}") from None
     kind = decoded.shape[2], pixels.white(decoded)
     return _Source(decoded, to_upright, geometry.inverse(to_upright), kind)
+
+
+def _halved(source: _Source) -> _Source:
+    matrix = geometry.chain(geometry.zoom(2, 2), source.to_upright)
+    return _Source(pixels.halved(source.pixels), matrix, geometry.inverse(matrix), source.kind)
 
 
 @functools.cache

@@ -36,8 +36,7 @@ class Processes:
                 busy[pipe] = upcoming[0]
                 self._talk(pipe, pipe.send_bytes, upcoming[1])
                 upcoming = next(waiting, None)
-            for pipe in busy if len(busy) * 2 <= len(self._processes) else ():
-                self._talk(pipe, pipe.send, len(self._processes) // len(busy))
+            self._lend_idle_cores()
             ready: list[Any] = wait(busy)
             for pipe in ready:
                 result, error = self._talk(pipe, pipe.recv)
@@ -48,6 +47,11 @@ class Processes:
             while given in results:
                 yield results.pop(given)
                 given += 1
+
+    def _lend_idle_cores(self) -> None:
+        if (cores := len(self._processes) // len(self._busy)) > 1:
+            for pipe in self._busy:
+                self._talk(pipe, pipe.send, cores)
 
     def close(self) -> None:
         self._dismiss(list(self._processes))
