@@ -109,6 +109,12 @@ def test_rounding_noise_is_clipped_quietly():
     assert box[1] == 0
 
 
+def test_an_edge_is_never_written_as_minus_zero():
+    files.yolo("in", {"train/a.jpg": "0 0.133333 0.5 0.266667 0.5"}, size=(15, 10))
+    run("convert yolo2coco in -o out")
+    assert b'"bbox":[0.0,2.5,4.0,5.0]' in files.contents("out")["annotations/instances_train.json"]
+
+
 def test_a_confidence_column_is_a_score():
     files.yolo("in", {"train/a.jpg": "0 .25 .5 .3 .5 0.9\n\n1 .5 .5 .1 .1 0.2\n"})
     result, labels = converted("--min-score 0.5")

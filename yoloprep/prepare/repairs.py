@@ -48,7 +48,7 @@ def _within_limits(dataset: Dataset, ledger: Ledger) -> Dataset:
 def _clipped(box: Array, frames: Array) -> tuple[Array, Array, Array]:
     """The boxes within their images, the rows that this moved, and which by more than noise."""
     rows = np.flatnonzero(_any(box < 0) | (box[:, 2] > frames[:, 0]) | (box[:, 3] > frames[:, 1]))
-    inside, cut = box.copy(), np.zeros(len(box), bool)
+    inside, cut = box + 0.0, np.zeros(len(box), bool)  # the sum turns -0 into 0
     inside[rows] = boxes.clipped(box[rows], boxes.whole(frames[rows]))
     cut[rows] = _any(np.abs(inside[rows] - box[rows]) > _NOISE * np.tile(frames[rows], 2))
     return inside, rows, cut
