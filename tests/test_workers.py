@@ -1,5 +1,6 @@
 """However work is handed out, each task is done once and gets its own result."""
 
+import gc
 import random
 import threading
 import time
@@ -13,6 +14,8 @@ from hypothesis import strategies as st
 from running import run
 
 from yoloprep import Options
+from yoloprep.scenes.sketch import Sketcher
+from yoloprep.tuning import no_cycle_search
 from yoloprep.workers import Workers, threads
 
 
@@ -91,6 +94,17 @@ def test_threads_write_the_same_bytes(sample, request, command):
     request.getfixturevalue("three_cores")
     run(f"{command} {sample}/voc -o together")
     assert files.contents("together") == files.contents("alone")
+
+
+def test_a_block_is_freed_as_soon_as_it_is_done(sample, three_cores):
+    def held():
+        return sum(type(each) is Sketcher for each in gc.get_objects())
+
+    gc.collect()
+    before = held()
+    with no_cycle_search():
+        run(f"augment {sample}/voc -o out --mosaic --imgsz 32")
+        assert held() == before
 
 
 @given(st.integers(0, 3000), st.integers(1, 300), st.integers(1, 64))

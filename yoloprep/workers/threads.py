@@ -22,18 +22,22 @@ def on_spare_cores(function: Callable[[T], None], items: Iterable[T]) -> None:
     waiting, errors = deque(items), list[BaseException]()
     helpers: list[threading.Thread] = []
 
-    def work(usable: Callable[[], int]) -> None:
+    def work(before_each: Callable[[], None] = lambda: None) -> None:
         try:
             for item in _taken_from(waiting):
-                while waiting and len(helpers) + 1 < min(usable(), _MOST_THREADS):
-                    helpers.append(threading.Thread(target=work, args=[lambda: 1], daemon=True))
-                    helpers[-1].start()
+                before_each()
                 function(item)
         except BaseException as error:
             errors.append(error)
             waiting.clear()
 
-    work(cores.get())
+    # Apart from `work`, which would else be in a cycle, and keep a block's pixels alive.
+    def hire() -> None:
+        while waiting and len(helpers) + 1 < min(cores.get()(), _MOST_THREADS):
+            helpers.append(threading.Thread(target=work, daemon=True))
+            helpers[-1].start()
+
+    work(hire)
     for helper in helpers:
         helper.join()
     if errors:
