@@ -10,6 +10,7 @@ RUN_RECORD = "yoloprep.json"
 _WRITE = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
 _WRITE_NEW = _WRITE | os.O_EXCL
 _CANNOT_LINK = (errno.EXDEV, errno.EPERM, errno.EMLINK, errno.ENOTSUP)
+_MOST_HELD = 4 << 20
 
 Bytes = bytes | memoryview
 
@@ -23,6 +24,9 @@ class Folder:
 
     def write(self, name: str, data: Bytes) -> None:
         self.stream(name, (data,))
+
+    def flush(self) -> None:
+        """Have everything written, and measured."""
 
     def write_lines(self, name: str, lines: Iterable[str]) -> None:
         self.write(name, as_lines(lines))
@@ -69,6 +73,26 @@ class Folder:
     def _remove(self, name: str) -> None:
         with suppress(OSError):
             os.unlink(self.root + name)
+
+
+class BulkFolder(Folder):
+    """Holds files back, since writing is quicker in runs than between passes over pixels."""
+
+    def __init__(self, root: str) -> None:
+        super().__init__(root)
+        self._held: dict[str, Bytes] = {}
+        self._held_bytes = 0
+
+    def write(self, name: str, data: Bytes) -> None:
+        self._held[name] = data
+        self._held_bytes += len(data)
+        if self._held_bytes > _MOST_HELD:
+            self.flush()
+
+    def flush(self) -> None:
+        for name, data in self._held.items():
+            self.stream(name, (data,))
+        self._held, self._held_bytes = {}, 0
 
 
 class DryFolder(Folder):

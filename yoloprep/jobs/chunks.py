@@ -12,7 +12,7 @@ import numpy as np
 
 from yoloprep.dataset import Dataset
 from yoloprep.findings import Finding, Ledger
-from yoloprep.folder import DryFolder, Folder
+from yoloprep.folder import BulkFolder, DryFolder, Folder
 from yoloprep.formats.writer import Writer
 from yoloprep.tuning import one_opencv_thread
 from yoloprep.work import Block, Make, Maker, Sink, Stage
@@ -166,10 +166,12 @@ def perform(task: Task) -> list[Receipt]:
 
 
 def _make_chunk(task: Task, make: Make, outputs: range) -> Receipt:
-    folder = Folder(task.stores.files) if task.stores else DryFolder("")
+    kind = BulkFolder if task.maker.DRAWS else Folder
+    folder = kind(task.stores.files) if task.stores else DryFolder("")
     sink = Sink(task.writer, folder, task.renders)
     part = task.writer.select(make(outputs, sink), sink.ledger)
     indexed = {s: task.writer.write_labels(folder, s, part.in_split(s)) for s in part.splits}
+    folder.flush()
     counts = part.class_counts()
     cells = np.argwhere(counts).tolist()
     objects = Counter({(split, label): int(counts[split, label]) for split, label in cells})
