@@ -34,7 +34,7 @@ def ranks(groups: Array) -> Array:
 
 
 def stable_order(keys: Array) -> Array:
-    """For keys that fit 32 bits: a stable argsort, in a tenth of NumPy's time."""
+    """For keys that fit 32 bits: a stable argsort, through NumPy's quicker plain sort."""
     return np.sort(keys.astype(np.int64) << 32 | np.arange(len(keys))) & 0xFFFFFFFF
 
 

@@ -2,7 +2,7 @@
 
 A matrix is nine numbers, row by row, and acts on continuous coordinates in which a pixel's centre
 lies at +0.5. Plain tuples keep scenes frozen, and are faster than arrays of this size. They hold
-only floats, since Python multiplies a float by an integer at half the speed.
+only floats, since Python is slower to multiply a float by an integer.
 """
 
 import math
@@ -118,7 +118,7 @@ def window_of(rect: Rect) -> Window:
 
 def bounds(window: Window) -> Rect:
     left, top = right, bottom = window[0]
-    for x, y in window:  # in half the time of min and max
+    for x, y in window:  # quicker than min and max
         left, right = x if x < left else left, x if x > right else right
         top, bottom = y if y < top else top, y if y > bottom else bottom
     return left, top, right, bottom

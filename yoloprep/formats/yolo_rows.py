@@ -63,7 +63,7 @@ class RowParser:
             found.ledger.report("loose-yolo", path, fault, line)
 
     def _add_plain(self, content: str, found: Collector) -> bool:
-        """Nearly every file is of this kind, which is read in a third of the time."""
+        """Nearly every file is of this kind, which needs no look at each row."""
         if not _FAULTLESS_BOXES.fullmatch(content):
             return False
         values = list(map(float, content.split()))

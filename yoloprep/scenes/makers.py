@@ -51,8 +51,8 @@ class Studio:
     def store(self, wanted: Sequence[Wanted], sink: Sink) -> Dataset:
         """Each image is stored as it is made, so that only one is held.
 
-        Plans and sketches come before the pixels, and labels after them: Python runs several times
-        as fast while no pixels push it out of the processor's cache.
+        Plans and sketches come before the pixels, and labels after them: Python runs faster
+        while no pixels push it out of the processor's cache.
         """
         images = self.block.images
         planned = [each._replace(attempts=_primed(each.attempts)) for each in wanted]

@@ -75,8 +75,10 @@ class Sketcher:
         left, top, right, bottom = [math.ceil(n - 0.500001) for n in geometry.bounds(layer.region)]
         left, top = max(left, 0), max(top, 0)
         right, bottom = min(right, size[0]), min(bottom, size[1])
+        if right <= left or bottom <= top:
+            return None
         rings = None if layer.is_upright else self._rings(layer)
-        if right <= left or bottom <= top or rings == []:
+        if rings == []:
             return None
         place = slice(top, bottom), slice(left, right)
         if layer.source == PADDING:
