@@ -135,6 +135,7 @@ def is_number(text: str) -> bool:
     return bool(re.fullmatch(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)", text, re.I))
 
 
+@functools.lru_cache(64)
 def truth(text: str | None) -> bool:
     return text is not None and text.strip().lower() in ("1", "1.0", "true", "yes")
 

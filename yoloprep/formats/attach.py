@@ -105,10 +105,9 @@ def one_split_each(
         members = {split: keys for split, keys in members.items() if split != VAL}
     splits: dict[Key, int] = {}
     for split in sorted(members):
-        for key, (file, line) in members[split].items():
-            if key in splits:
-                name = os.path.basename(str(key))
-                message = f"{name} is in both {SPLITS[splits[key]]} and {SPLITS[split]}"
-                source.ledger.report("split-overlap", file, message, line)
-            splits[key] = split
+        for key in filter(splits.__contains__, members[split]):
+            name, (file, line) = os.path.basename(str(key)), members[split][key]
+            message = f"{name} is in both {SPLITS[splits[key]]} and {SPLITS[split]}"
+            source.ledger.report("split-overlap", file, message, line)
+        splits |= dict.fromkeys(members[split], split)
     return splits

@@ -63,7 +63,10 @@ class Collector:
     def __init__(self, options: Options) -> None:
         self.options, self.ledger = options, Ledger()
         self.file = ""
-        self._images: list[list[Any]] = []
+        self._names: list[str] = []
+        self._origins: list[str] = []
+        self._sizes: list[float] = []
+        self._condemned: list[int] = []
         self._firsts: list[int] = []  # of each image's objects
         self._labels: list[int] = []
         self._lines: list[int] = []
@@ -72,21 +75,41 @@ class Collector:
         self._classes = _Classes()
 
     def __len__(self) -> int:
-        return len(self._images)
+        return len(self._names)
 
     def begin(self, name: str = "", width: float = UNSTATED, height: float = UNSTATED) -> None:
         """The objects that follow belong to this image."""
-        self._images.append([name, self.file, round(width), round(height), True])
+        self._names.append(name)
+        self._origins.append(self.file)
+        self._sizes += width, height
         self._firsts.append(len(self._labels))
 
-    def add(self, name: str | None, box: Ring, line: int, **rarer: Any) -> None:
-        """`rarer` holds other columns of Objects; an outline is a list of rings."""
+    def add(
+        self,
+        name: str | None,
+        box: Ring,
+        line: int,
+        *,
+        difficult: bool = False,
+        truncated: bool = False,
+        score: float | None = None,
+        outline: Sequence[Ring] = (),
+        keypoints: Sequence[float] = (),
+    ) -> None:
+        row = len(self._labels)
         self._labels.append(self._classes[name])
         self._lines.append(line)
         self._boxes += box
-        for key, value in rarer.items() if rarer else ():
-            if value is not None and value is not False:
-                self._rarer[key][len(self._labels) - 1] = value
+        if difficult:
+            self._rarer["difficult"][row] = True
+        if truncated:
+            self._rarer["truncated"][row] = True
+        if score is not None:
+            self._rarer["score"][row] = score
+        if outline:
+            self._rarer["outline"][row] = outline
+        if keypoints:
+            self._rarer["keypoints"][row] = keypoints
 
     def add_boxes(self, names: Sequence[str], boxes: Iterable[float]) -> None:
         """A file with a bare box on every line."""
@@ -110,30 +133,27 @@ class Collector:
 
     def _condemn(self, error: BadFileError, line: int = 0) -> None:
         self.ledger.report(error.code, self.file, error.message, error.line or line)
-        self._images[-1][-1] = False
+        self._condemned.append(len(self) - 1)
 
     def parse(self, parser: "Parser", file: str) -> None:
-        self.file, before = file, len(self._images)
+        self.file, before = file, len(self._names)
         try:
             parser(file, self)
         except BadFileError as error:
-            if len(self._images) == before:
+            if len(self) == before:
                 self.begin()
             self._condemn(error)
 
     def finish(self) -> Dataset:
         count = len(self._labels)
         self.ledger.read += count
-        name, origin, width, height, usable = (
-            [image[field] for image in self._images] for field in range(5)
-        )
         images = Images.of(
-            len(name),
-            name=column(name),
-            origin=column(origin),
-            size=np.array([width, height], np.int64).T,
-            usable=np.array(usable, bool),
+            len(self),
+            name=column(self._names),
+            origin=column(self._origins),
+            size=np.rint(self._sizes).astype(np.int64).reshape(-1, 2),
         )
+        images.usable[self._condemned] = False
         columns: dict[str, Any] = {
             "image": owners(np.diff([*self._firsts, count])),
             "label": np.array(self._labels, np.int32),

@@ -5,7 +5,7 @@ import os
 import re
 from collections import defaultdict
 from html import escape
-from typing import Any
+from itertools import repeat
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from yoloprep.errors import BadFileError
 from yoloprep.findings import Ledger
 from yoloprep.folder import Folder, as_lines
 from yoloprep.formats import attach, class_lists, figures, words
-from yoloprep.formats.collector import NO_BOX, Collector, Draft, collect
+from yoloprep.formats.collector import NO_BOX, Collector, Draft, Ring, collect
 from yoloprep.formats.pairing import split_name
 from yoloprep.formats.source import Source, folder_of, stem_of
 from yoloprep.formats.writer import Index, Writer, stem
@@ -61,42 +61,47 @@ def _parse(path: str, found: Collector) -> None:
             name = (child.text or "").strip()
         elif tag == "objects":
             objects += child
-    width, height = (size.get("width") or "").strip() or 0, (size.get("height") or "").strip() or 0
-    found.begin(name, number(width, "the width"), number(height, "the height"))
+    width, height = size.get("width"), size.get("height")
+    found.begin(name, _side(width, "the width"), _side(height, "the height"))
     for element in objects:
         _parse_object(element, found)
 
 
+def _side(written: str | None, what: str) -> float:
+    return number(written, what) if written and not written.isspace() else 0
+
+
 def _parse_object(element: Element, found: Collector) -> None:
-    name = None
-    stated: list[Any] = []
-    rarer: dict[str, Any] = {}
+    name, difficult, truncated, degrees = None, False, False, 0.0
+    stated: list[Ring] = []
+    rings: list[Ring] = []
     try:
-        degrees = 0.0
         for child in element[:]:
             tag = PLAIN_TAG[child.tag]
             if tag == "name":
                 name = child.text
             elif tag == "bndbox":
                 stated.append(_box(child, found.options.voc_coords))
-            elif tag in ("difficult", "truncated"):
-                if (flag := child.text) != "0" and truth(flag):
-                    rarer[tag] = True
+            elif tag == "difficult":
+                difficult |= truth(child.text)
+            elif tag == "truncated":
+                truncated |= truth(child.text)
             elif tag == "polygon" and len(child):
-                rarer.setdefault("outline", []).append(_ring(child))
+                rings.append(_ring(child))
             elif tag == "attributes":  # where CVAT keeps a box's rotation
                 named = {each.get("name"): each.get("value") for each in map(_texts, child)}
                 degrees = number(named.get("rotation") or 0, "the rotation")
             elif tag == "part" and found.options.voc_parts:
                 _parse_object(child, found)
         if len(stated) > 1:
-            rarer.pop("outline", None)
-        elif not stated and "outline" not in rarer:
+            rings = []
+        elif not stated and not rings:
             raise BadFileError("bad-row", "an object has no <bndbox>")
+        line = element.sourceline
         for box in stated or [NO_BOX]:
             if degrees and stated:
-                box, rarer["outline"] = NO_BOX, [figures.rectangle(box, degrees)]
-            found.add(name, box, element.sourceline, **rarer)
+                box, rings = NO_BOX, [figures.rectangle(box, degrees)]
+            found.add(name, box, line, difficult=difficult, truncated=truncated, outline=rings)
     except BadFileError as error:
         found.reject(error, element.sourceline)
 
@@ -126,11 +131,11 @@ def _split_by_lists(source: Source, dataset: Dataset) -> Dataset:
     origins, splits = dataset.images.origin.tolist(), dataset.images.split.copy()
     for root in sorted(lists):
         rows = [row for row, origin in enumerate(origins) if origin.startswith(root)]
-        ids = {row: words.fold(stem_of(origins[row])) for row in rows}
-        if len(set(ids.values())) < len(ids):  # the same stems in several folders
-            ids = {row: _nested_id(origins[row][len(root) :]) for row in rows}
-        if listed := _listed(source, lists[root], set(ids.values())):
-            splits[rows] = [listed.get(ids[row], UNLISTED) for row in rows]
+        ids = [words.fold(stem_of(origins[row])) for row in rows]
+        if len(known := set(ids)) < len(ids):  # the same stems in several folders
+            known = set(ids := [_nested_id(origins[row][len(root) :]) for row in rows])
+        if listed := _listed(source, lists[root], known):
+            splits[rows] = list(map(listed.get, ids, repeat(UNLISTED)))
     return dataset.with_images(split=splits)
 
 

@@ -96,7 +96,8 @@ def _without_files(dataset: Dataset, source: Source) -> Dataset:
 
 def _probe(paths: Sequence[str]) -> tuple[Array, list[Finding]]:
     """For each file: stored width and height, orientation, length, time, and a proper ending."""
-    rows, findings = [], []
+    cells: list[int] = []
+    findings = []
     for path in paths:
         try:
             header = read_header(path)
@@ -107,11 +108,11 @@ def _probe(paths: Sequence[str]) -> tuple[Array, list[Finding]]:
                 findings.append(Finding("trailing-bytes", path, "has bytes after its end marker"))
             if header.format == "GIF":
                 findings.append(Finding("gif", path, "is a GIF"))
-            rows.append(header[:6])
+            cells += header[:6]
         except BadFileError as error:
             findings.append(Finding(error.code, path, error.message))
-            rows.append((0, 0, 1, 0, 0, False))
-    return np.array(rows, np.int64).reshape(-1, 6), findings
+            cells += (0, 0, 1, 0, 0, False)
+    return np.fromiter(cells, np.int64).reshape(-1, 6), findings
 
 
 def _with_files(
