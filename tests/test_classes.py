@@ -4,6 +4,8 @@ import files
 import pytest
 from running import codes, fails, finding, run
 
+import yoloprep
+
 BOX = (10, 20, 40, 60)
 
 
@@ -136,3 +138,9 @@ def test_numbers_are_told_from_names(file, text, names):
     files.write(f"in/{file}", text)
     run("convert yolo2yolo in -o out")
     assert files.class_names("out") == names
+
+
+@pytest.mark.parametrize("given", [{"rename": {"cat": "dog"}}, {"classes": {"cat", "dog"}}])
+def test_names_in_a_set_or_mapping_are_refused(given):
+    with pytest.raises(yoloprep.UsageError, match="a list of text"):
+        yoloprep.Options(**given)

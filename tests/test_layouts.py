@@ -10,6 +10,8 @@ from running import codes, fails, finding, run
 
 CAT = ("cat", (10, 20, 40, 60))
 XML, ROW = files.voc_xml("", [CAT]), "0 .25 .5 .3 .5\n"
+KITTI = "cat 0 0 -1 10 20 40 60 1 1 1 0 0 9 0"
+LABELME = '{"shapes": [{"label": "cat", "points": [[10, 20], [40, 20], [40, 60]]}]}'
 NAMES = "names: [cat]\n"
 BOTH = ["train/a", "val/b"]
 
@@ -31,6 +33,21 @@ LAYOUTS = {
         "VOC2007/ImageSets/Main/cat_val.txt": "a -1\n",
         "VOC2012/Annotations/b.xml": XML, "VOC2012/JPEGImages/b.jpg": None,
         "VOC2012/ImageSets/Main/val.txt": "# held out\nb\n",
+    },
+    "lists at the top": {
+        "images/a.jpg": None, "annotations/a.xml": XML, "train.txt": "a\n",
+        "images/b.jpg": None, "annotations/b.xml": XML,
+        "val_list.txt": "./images/b.jpg ./annotations/b.xml\n",
+    },
+    "labelme lists": {
+        "a.jpg": None, "a.json": LABELME, "train.txt": "a.jpg\n",
+        "b.jpg": None, "b.json": LABELME, "valid.txt": "b.jpg\n",
+    },
+    "kitti lists": {
+        "training/image_2/a.png": None, "training/label_2/a.txt": KITTI,
+        "training/image_2/b.png": None, "training/label_2/b.txt": KITTI,
+        "testing/image_2/a.png": None, "ImageSets/test.txt": "a\n",
+        "ImageSets/train.txt": "a\n", "ImageSets/val.txt": "b\n",
     },
     "beside": {"train/a.PNG": None, "train/a.xml": XML, "Valid/b.jpeg": None, "Valid/b.XML": XML},
     "run together": {

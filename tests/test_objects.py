@@ -194,13 +194,16 @@ def test_cvat():
         """<annotations><meta><task><labels><label><name>dog</name></label>
         <label><name>cat</name></label></labels></task></meta>
         <image id="0" name="a.jpg" width="100" height="80">
-          <box label="cat" xtl="10" ytl="20" xbr="40" ybr="60"/>
+          <box label="cat" xtl="10" ytl="20" xbr="40" ybr="60">
+            <attribute name="difficult">true</attribute>
+          </box>
           <box label="dog" xtl="30" ytl="35" xbr="70" ybr="45" rotation="90"/>
           <mask label="dog" rle="1, 2, 1, 2" left="5" top="7" width="3" height="2"/>
         </image></annotations>""",
     )
     assert converted()[1] == [CAT, ("dog", (45, 20, 55, 60)), ("dog", (6, 7, 8, 9))]
     assert files.class_names("out") == ["dog", "cat"]
+    assert CAT not in converted("--difficult drop")[1]
 
 
 def test_kitti():
@@ -210,3 +213,45 @@ def test_kitti():
     result, labels = converted()
     assert labels == [("Car", BOX)]
     assert result["objects"]["dropped"] == {"ignore-region": 1}
+
+
+def test_an_object_within_an_object_is_read():
+    files.voc("in", {"a.jpg": [("cat", BOX, voc_object("dog", (1, 2, 3, 4)))]})
+    assert sorted(converted()[1]) == [CAT, ("dog", (1, 2, 3, 4))]
+
+
+@pytest.mark.parametrize(
+    "element",
+    [
+        voc_object("cat", BOX)[:-10] + voc_object("dog", (1, 2, 3, 4))[8:],
+        voc_object("cat", BOX).replace("</bndbox>", "<xmin>1</xmin></bndbox>"),
+        f"<outputs>{voc_object('cat', BOX)}</outputs>",
+        voc_object("cat", BOX)[8:-10],
+    ],
+    ids=["two names", "an edge twice", "wrapped", "bare"],
+)
+def test_no_voc_box_vanishes_or_changes_class(element):
+    files.voc("in", {"a.jpg": [element]})
+    assert codes(fails("convert voc2yolo in -o out")) == {"bad-row"}
+
+
+@pytest.mark.parametrize(
+    ("flag", "dropped"), [("2", 1), ("0.35", 1), (" True ", 1), ("0.0", 0), ("-1", 0), ("", 0)]
+)
+def test_graded_flags(flag, dropped):
+    files.voc("in", {"a.jpg": [CAT, ("dog", BOX, f"<difficult>{flag}</difficult>")]})
+    assert len(converted("--difficult drop")[1]) == 2 - dropped
+
+
+def test_an_image_whose_labels_are_in_another_format_is_no_background():
+    files.voc("in", {"a.jpg": [CAT], "b.jpg": [CAT]})
+    files.write("in/b.xml", "<doc><outputs/></doc>")
+    assert finding(fails("convert voc2yolo in -o out"), "broken-file")["file"].endswith("b.xml")
+    assert converted("--skip-bad")[0]["images"]["dropped"] == {"bad-file": 1}
+
+
+def test_dota_classes_may_be_numbers():
+    files.image("in/images/a.jpg")
+    files.write("in/labelTxt/a.txt", "10 20 40 20 40 60 10 60 3 0\n")
+    run("convert dota2yolo in -o out")
+    assert files.labels("out") == {"train/a": [("3", BOX)]}

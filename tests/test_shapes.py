@@ -160,3 +160,28 @@ def test_a_cut_oriented_box_covers_what_shows():
         corners = 400 * np.reshape(row[1:], (4, 2)).astype(np.float32)
         taken = shapely.Polygon(cv2.boxPoints(cv2.minAreaRect(corners)))
         assert (taken & shown).area > 0.8 * shown.area
+
+
+def test_a_flip_order_survives_coco():
+    files.yolo(
+        "in", {"train/a.jpg": "0 .3 .5 .4 .4 .2 .4 .4 .6"}, kpt_shape=[2, 2], flip_idx=[1, 0]
+    )
+    run("convert yolo2coco in -o coco")
+    run("convert coco2yolo coco -o out --task pose")
+    assert files.description("out")["flip_idx"] == [1, 0]
+
+
+@pytest.mark.parametrize(("task", "place"), [("detect", (60, 90)), ("segment", (10, 30))])
+def test_copies_follow_the_tasks_shape_where_box_and_outline_disagree(task, place):
+    files.coco("in/a.json", {"a.jpg": [{"bbox": [60, 10, 30, 20], "segmentation": SQUARES[:1]}]})
+
+    def across(row):
+        xs = files.corners(row, (100, 80))[::2] if task == "detect" else np.array(row[1::2]) * 100
+        return min(xs), max(xs)
+
+    assert "box-off-outline" in codes(run(f"augment in -o out --degrees 1 --task {task}"))
+    for [row] in files.rows("out").values():
+        assert across(row) == pytest.approx(place, abs=1)
+    run(f"tile in -o tiles --size 50 --overlap 0 --task {task} --empty-share 0")
+    [name] = files.rows("tiles")
+    assert name.endswith("tile0_0") == (task == "segment")

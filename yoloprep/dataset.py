@@ -24,6 +24,7 @@ TRAIN, VAL, TEST = range(3)
 _ALL = slice(None)
 UNLISTED = -1  # the source has split lists, and this image is in none
 UNSTATED = -1  # as a side: the format does not declare sizes
+LEAST_KEYPOINT_CONFIDENCE = 0.5  # for a predicted keypoint to count as visible
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,6 +168,12 @@ class Skeleton(NamedTuple):
     @classmethod
     def numbered(cls, count: int) -> "Skeleton":
         return cls(tuple(map(str, range(count))))
+
+    @staticmethod
+    def is_flip(order: Sequence[int], count: int) -> bool:
+        """Whether it pairs off this many keypoints."""
+        indices = list(range(count))
+        return sorted(order) == indices and [order[twin] for twin in order] == indices
 
     def flip_order(self) -> tuple[int, ...]:
         """As stated, else from left and right in the names; empty if it cannot be known."""

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections.abc import Mapping, Set, ValuesView
 from numbers import Integral, Real
 from typing import Any, NamedTuple, TypeVar
 
@@ -39,6 +40,8 @@ class Setting(NamedTuple):
             return
         if self.kind in (str, str | None) and not isinstance(value, str):
             raise UsageError(f"{self.flag} takes text, not {value!r}")
+        if isinstance(value, Set | Mapping | ValuesView):
+            raise UsageError(f"{self.flag} takes text or a list of text, not {value!r}")
         if choices and str(value) not in choices:
             raise UsageError(f"{self.flag} cannot be {value!r}; {suggestion(str(value), choices)}")
         if between:

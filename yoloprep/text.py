@@ -137,7 +137,8 @@ def is_number(text: str) -> bool:
 
 @functools.lru_cache(64)
 def truth(text: str | None) -> bool:
-    return text is not None and text.strip().lower() in ("1", "1.0", "true", "yes")
+    """A word for yes, or a number above zero: some tools grade their flags."""
+    return bool(re.fullmatch(r"true|yes|[0.,]*[1-9][\d.,]*", (text or "").strip().lower()))
 
 
 def clean_name(text: str) -> str:

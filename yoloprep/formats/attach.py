@@ -10,7 +10,7 @@ from yoloprep.arrays import column
 from yoloprep.dataset import SPLITS, TRAIN, VAL, Dataset, Images, Objects
 from yoloprep.errors import abridged
 from yoloprep.formats.pairing import Pairing, split_name, unclaimed
-from yoloprep.formats.source import Source, folder_of, name_of, stem_of
+from yoloprep.formats.source import Source, by_folder, folder_of, name_of, stem_of
 from yoloprep.formats.words import fold
 
 Key = TypeVar("Key", bound=Hashable)
@@ -76,13 +76,21 @@ def _attached(source: Source, dataset: Dataset, found: Sequence[Sequence[str]]) 
 
 
 def with_unlabelled(source: Source, dataset: Dataset, paths: list[str]) -> Dataset:
-    """With these images as backgrounds."""
+    """With these images as backgrounds, unless their labels are in a file that was passed over."""
     if not paths:
         return dataset
-    for path in paths:
-        source.ledger.report("no-label-file", path, "has no label file")
+    homes, ledger = by_folder(dataset.images.origin.tolist()), source.ledger
+    skipped = (each.file for each in ledger.findings if each.code == "skipped-file")
+    namesakes = {fold(stem_of(file)): file for file in skipped if folder_of(file) in homes}
     names = column([name_of(path) for path in paths])
     images = Images.of(len(paths), name=names, path=column(paths), origin=column(paths))
+    for row, path in enumerate(paths):
+        if file := namesakes.get(fold(stem_of(path))):
+            message = f"is named like {names[row]}, but is not in the format of the other labels"
+            ledger.report("broken-file", file, message, 0, path)
+            images.usable[row] = False
+        else:
+            ledger.report("no-label-file", path, "has no label file")
     return Dataset.concat([dataset, Dataset((), images, Objects.of(0))])
 
 

@@ -195,5 +195,7 @@ def _skeletons(
             pairs = [pair for pair in category.skeleton or () if len(pair) == 2]
             first = min([1, *(end for pair in pairs for end in pair)])  # some tools count from 0
             bones = ((a - first, b - first) for a, b in pairs if max(a, b) - first < len(names))
-            skeletons[name] = Skeleton(names, tuple(bones))
+            flip = category.flip_idx or []
+            flip = flip if Skeleton.is_flip(flip, len(names)) else []
+            skeletons[name] = Skeleton(names, tuple(bones), tuple(flip))
     return skeletons

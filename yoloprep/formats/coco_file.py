@@ -40,6 +40,7 @@ class Category(msgspec.Struct):
     supercategory: Any = None
     keypoints: list[str | int] | None = None
     skeleton: list[list[int]] | None = None
+    flip_idx: list[int] | None = None
 
 
 class Tables(msgspec.Struct):

@@ -10,7 +10,7 @@ import numpy as np
 
 from yoloprep import boxes, masks
 from yoloprep.arrays import where
-from yoloprep.dataset import Dataset
+from yoloprep.dataset import Dataset, Skeleton
 from yoloprep.errors import UsageError
 from yoloprep.findings import Ledger
 from yoloprep.folder import Folder
@@ -155,6 +155,8 @@ class CocoWriter(Writer):
             if skeleton := self.header.skeletons.get(name):
                 category["keypoints"] = skeleton.names
                 category["skeleton"] = [[end + 1 for end in bone] for bone in skeleton.bones]
+                if skeleton.flip_order() != Skeleton(skeleton.names).flip_order():
+                    category["flip_idx"] = skeleton.flip
             yield category
 
 

@@ -10,7 +10,7 @@ from yoloprep import masks, text
 from yoloprep.dataset import Dataset
 from yoloprep.errors import BadFileError
 from yoloprep.formats import attach, figures, words
-from yoloprep.formats.collector import NO_BOX, Collector, Draft
+from yoloprep.formats.collector import NO_BOX, Collector, Draft, Ring
 from yoloprep.formats.source import Source, stem_of
 from yoloprep.images import too_large
 from yoloprep.text import Element
@@ -73,12 +73,19 @@ def _parse_image(image: Element, found: Collector) -> None:
             found.not_a_region(shape.get("label"), f"<{shape.tag}>", shape.sourceline)
     for parts in groups.values():
         first = parts[0]
+        flags = {each.get("name") for each in first if text.truth(each.text)}
         try:
+            box: Ring = NO_BOX
             if first.tag == "box" and not _numbers(first, "rotation", 0)[0]:
-                found.add(first.get("label"), _numbers(first, "xtl ytl xbr ybr"), first.sourceline)
-            else:
-                rings = [ring for part in parts for ring in _rings(part)]
-                found.add(first.get("label"), NO_BOX, first.sourceline, outline=rings)
+                box, parts = _numbers(first, "xtl ytl xbr ybr"), []
+            found.add(
+                first.get("label"),
+                box,
+                first.sourceline,
+                difficult="difficult" in flags,
+                truncated="truncated" in flags,
+                outline=[ring for part in parts for ring in _rings(part)],
+            )
         except BadFileError as error:
             found.reject(error, first.sourceline)
 

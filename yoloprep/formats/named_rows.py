@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from yoloprep import text
 from yoloprep.errors import BadFileError
-from yoloprep.formats import attach, class_lists, figures
+from yoloprep.formats import attach, class_lists, figures, split_lists
 from yoloprep.formats.collector import NO_BOX, Collector, Draft, collect
 from yoloprep.formats.source import Source, by_folder
 from yoloprep.text import is_number
@@ -15,6 +15,7 @@ from yoloprep.text import is_number
 class RowFormat:
     recognises: Callable[[list[str]], bool]
     parse_row: Callable[[list[str], int, Collector], None]
+    labelled_test: bool = True
 
     def detect(self, source: Source) -> bool:
         return any(self._holds_labels(source, path) for path in source.samples(".txt"))
@@ -30,6 +31,7 @@ class RowFormat:
         ]
         files = files or [path for path in source.chosen[".txt"] if path not in others]
         dataset = attach.by_own_stem(source, collect(source, self._parse, files))
+        dataset = split_lists.applied(source, dataset, labelled_test=self.labelled_test)
         return Draft(dataset, class_lists.table_beside(source, dataset))
 
     def _holds_labels(self, source: Source, path: str) -> bool:
@@ -71,8 +73,15 @@ def _parse_kitti(fields: list[str], line: int, found: Collector) -> None:
 
 
 def _is_dota(fields: list[str]) -> bool:
-    named = len(fields) in (9, 10) and not is_number(fields[8])
-    return fields[0].startswith("imagesource:") or (named and all(map(is_number, fields[:8])))
+    if len(fields) not in (9, 10) or not all(map(is_number, fields[:8])):
+        return fields[0].startswith("imagesource:")
+    # A number as the name needs a flag after it, and corners in pixels, to differ from a YOLO row.
+    numbered = len(fields) == 10 and fields[8].isdigit() and fields[9] in ("0", "1", "2")
+    return not is_number(fields[8]) or (numbered and any(map(_is_pixels, fields[1:8])))
+
+
+def _is_pixels(field: str) -> bool:
+    return float(field.replace(",", ".")) > 2
 
 
 def _parse_dota(fields: list[str], line: int, found: Collector) -> None:
@@ -86,5 +95,6 @@ def _parse_dota(fields: list[str], line: int, found: Collector) -> None:
     found.add(name, NO_BOX, line, outline=[figures.polygon(fields[:8])], difficult=difficult)
 
 
-KITTI = RowFormat(_is_kitti, _parse_kitti)
+# Its test images have no labels, and the same names as its training images.
+KITTI = RowFormat(_is_kitti, _parse_kitti, labelled_test=False)
 DOTA = RowFormat(_is_dota, _parse_dota)

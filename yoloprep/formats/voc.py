@@ -1,29 +1,25 @@
 """Pascal VOC: an XML file for each image, and optional split lists."""
 
 import operator
-import os
 import re
-from collections import defaultdict
 from html import escape
-from itertools import repeat
 
 import numpy as np
 
 from yoloprep import text
-from yoloprep.dataset import TRAIN, UNLISTED, Dataset
+from yoloprep.dataset import Dataset
 from yoloprep.errors import BadFileError
 from yoloprep.findings import Ledger
 from yoloprep.folder import Folder, as_lines
-from yoloprep.formats import attach, class_lists, figures, words
+from yoloprep.formats import attach, class_lists, figures, split_lists
 from yoloprep.formats.collector import NO_BOX, Collector, Draft, Ring, collect
-from yoloprep.formats.pairing import split_name
-from yoloprep.formats.source import Source, folder_of, stem_of
+from yoloprep.formats.source import Source
 from yoloprep.formats.writer import Index, Writer, stem
 from yoloprep.text import PLAIN_TAG, Element, number, truth
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _SHIFTS = {"raw": (0, 0, 0, 0), "devkit": (1, 1, 0, 0), "shift": (1, 1, 1, 1)}
-_PRESENCE_FLAG = re.compile(r"\s+(-1|0|1)$")
+_METADATA = frozenset(("folder", "path", "source", "owner", "segmented"))
 
 
 def detect(source: Source) -> bool:
@@ -33,7 +29,7 @@ def detect(source: Source) -> bool:
 
 def read(source: Source) -> Draft:
     dataset = collect(source, _parse, source.chosen[".xml"])
-    dataset = _split_by_lists(source, attach.by_own_stem(source, dataset))
+    dataset = split_lists.applied(source, attach.by_own_stem(source, dataset))
     return Draft(dataset, class_lists.table_beside(source, dataset))
 
 
@@ -50,7 +46,7 @@ def _parse(path: str, found: Collector) -> None:
     if PLAIN_TAG[root.tag] != "annotation":
         found.ledger.report("skipped-file", path, f"holds <{PLAIN_TAG[root.tag]}>, not VOC labels")
         return
-    name, size, objects = "", {}, []
+    name, size, objects, others = "", {}, [], []
     for child in root[:]:
         tag = PLAIN_TAG[child.tag]
         if tag == "object":
@@ -61,10 +57,16 @@ def _parse(path: str, found: Collector) -> None:
             name = (child.text or "").strip()
         elif tag == "objects":
             objects += child
+        elif tag not in _METADATA:
+            others += child.iter()
     width, height = size.get("width"), size.get("height")
     found.begin(name, _side(width, "the width"), _side(height, "the height"))
     for element in objects:
         _parse_object(element, found)
+    for element in others:
+        if PLAIN_TAG[element.tag] in ("bndbox", "polygon"):
+            error = BadFileError("bad-row", "a shape is in no <object> of the <annotation>")
+            found.reject(error, element.sourceline)
 
 
 def _side(written: str | None, what: str) -> float:
@@ -79,6 +81,8 @@ def _parse_object(element: Element, found: Collector) -> None:
         for child in element[:]:
             tag = PLAIN_TAG[child.tag]
             if tag == "name":
+                if name and name != child.text:
+                    raise BadFileError("bad-row", "an object has several names")
                 name = child.text
             elif tag == "bndbox":
                 stated.append(_box(child, found.options.voc_coords))
@@ -91,7 +95,7 @@ def _parse_object(element: Element, found: Collector) -> None:
             elif tag == "attributes":  # where CVAT keeps a box's rotation
                 named = {each.get("name"): each.get("value") for each in map(_texts, child)}
                 degrees = number(named.get("rotation") or 0, "the rotation")
-            elif tag == "part" and found.options.voc_parts:
+            elif tag == "object" or (tag == "part" and found.options.voc_parts):
                 _parse_object(child, found)
         if len(stated) > 1:
             rings = []
@@ -108,6 +112,8 @@ def _parse_object(element: Element, found: Collector) -> None:
 
 def _box(element: Element, convention: str) -> list[float]:
     edge = _texts(element).get
+    if len(element) > 4 and sum(PLAIN_TAG[child.tag] in _CORNERS for child in element) > 4:
+        raise BadFileError("bad-row", "a <bndbox> states an edge twice")
     box = text.numbers((edge("xmin"), edge("ymin"), edge("xmax"), edge("ymax")), _CORNERS)
     return box if convention == "raw" else list(map(operator.sub, box, _SHIFTS[convention]))
 
@@ -120,61 +126,6 @@ def _ring(element: Element) -> list[float]:
         given = _texts(element)
         values = [given.get(f"{axis}{n + 1}") for n in range(len(given) // 2) for axis in "xy"]
     return figures.polygon(values)
-
-
-def _split_by_lists(source: Source, dataset: Dataset) -> Dataset:
-    """Each ImageSets folder speaks for the annotations beside it."""
-    lists = defaultdict(list)
-    for path in source.files[".txt"]:
-        if match := re.fullmatch(r"(.*[\\/])imagesets([\\/]main)?", folder_of(path), re.I):
-            lists[match[1]].append(path)
-    origins, splits = dataset.images.origin.tolist(), dataset.images.split.copy()
-    for root in sorted(lists):
-        rows = [row for row, origin in enumerate(origins) if origin.startswith(root)]
-        ids = [words.fold(stem_of(origins[row])) for row in rows]
-        if len(known := set(ids)) < len(ids):  # the same stems in several folders
-            known = set(ids := [_nested_id(origins[row][len(root) :]) for row in rows])
-        if listed := _listed(source, lists[root], known):
-            splits[rows] = list(map(listed.get, ids, repeat(UNLISTED)))
-    return dataset.with_images(split=splits)
-
-
-def _nested_id(path: str) -> str:
-    return words.fold(os.path.splitext(path)[0].replace(os.sep, "/").split("/", 1)[-1])
-
-
-def _listed(source: Source, files: list[str], known: set[str]) -> dict[str, int]:
-    members: dict[int, dict[str, tuple[str, int]]] = defaultdict(dict)
-    unions: dict[str, tuple[str, int]] = {}
-    for file in files:
-        try:
-            rows = text.rows(text.read_text(file, source.options.encoding))
-        except BadFileError as error:
-            source.ledger.report(error.code, file, error.message, error.line)
-            continue
-        name = stem_of(file).lower()
-        if "_" in name and all(_PRESENCE_FLAG.search(row) for _, row in rows):
-            continue  # CLASS_SPLIT.txt
-        split = words.split_of_file(name)
-        into = unions if split is None or "trainval" in name.replace("_", "") else members[split]
-        for line, row in rows:
-            if (key := _known_id(words.fold(row), known)) is not None:
-                into[key] = (file, line)
-            elif source.whole and row[0] != "#":
-                source.ledger.report("missing-image", file, f"lists {row}, which is absent", line)
-    # trainval, and lists such as CVAT's default.txt, only add images that no split has.
-    return dict.fromkeys(unions, TRAIN) | attach.one_split_each(source, members)
-
-
-def _known_id(row: str, known: set[str]) -> str | None:
-    if row in known:
-        return row
-    for entry in (row.strip('",;'), row.split()[0]):
-        folders, name, _ = split_name(entry.removesuffix(".xml"))
-        for key in (f"{folders}/{name}", name):
-            if key in known:
-                return key
-    return None
 
 
 class VocWriter(Writer):

@@ -20,7 +20,9 @@ _LABEL_WORDS = {
 _IMAGE_WORDS = {
     "image", "images", "img", "imgs", "jpegimages", "jpg", "jpgs", "jpeg", "png", "pngs",
 }  # fmt: skip
-_FILLER = {"obj", "data", "set", "split", "coco", "instances", "person", "keypoints", "dev"}
+_FILLER = {
+    "obj", "data", "set", "split", "list", "coco", "instances", "person", "keypoints", "dev",
+}  # fmt: skip
 _GENERIC = _LABEL_WORDS | _IMAGE_WORDS | _FILLER
 _RUN_TOGETHER = re.compile(rf"\b({'|'.join(_SPLIT_WORDS)})(?=({'|'.join(_GENERIC)})(?![a-z]))")
 

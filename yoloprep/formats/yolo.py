@@ -8,12 +8,14 @@ import numpy as np
 from yoloprep import boxes
 from yoloprep.arrays import column
 from yoloprep.dataset import UNLISTED, Dataset, Skeleton
+from yoloprep.findings import counted
 from yoloprep.formats import attach, class_lists
 from yoloprep.formats.collector import Draft, collect
 from yoloprep.formats.source import Source, by_folder, folder_of, name_of, stem_of
 from yoloprep.formats.yolo_description import Description, candidates, describe
 from yoloprep.formats.yolo_files import holds_rows, listed_images, pairs_of
-from yoloprep.formats.yolo_rows import RowParser, unnamed
+from yoloprep.formats.yolo_keypoints import predicted_count
+from yoloprep.formats.yolo_rows import TRACKED, RowParser, unnamed
 
 
 def detect(source: Source) -> bool:
@@ -31,12 +33,13 @@ def read(source: Source) -> Draft:
     description = describe(source)
     splits = listed_images(source, description)
     pairs, unlabelled = pairs_of(source, description, splits)
-    tables = _tables(source, description, [label for label, _ in pairs])
+    labels = [label for label, _ in pairs]
+    tables = _tables(source, description, labels)
+    shape = description.keypoint_shape or _predicted_shape(source, description, labels)
     parts = []
     for table, folders in tables.items():
         own = [pair for pair in pairs if folder_of(pair[0]) in folders]
-        parser = RowParser(table, description.keypoint_shape)
-        part = collect(source, parser, [label for label, _ in own])
+        part = collect(source, RowParser(table, shape), [label for label, _ in own])
         names = [name_of(image) if image else stem_of(label) for label, image in own]
         part = part.with_images(name=column(names), path=column([image for _, image in own]))
         parts.append(part.relabelled(table or _numbered(source, part)))
@@ -49,7 +52,34 @@ def read(source: Source) -> Draft:
     return Draft(_with_shapes(source, dataset, description), dataset.classes, fractions=True)
 
 
+def _predicted_shape(
+    source: Source, description: Description, labels: list[str]
+) -> tuple[int, int] | None:
+    if _are_outlines(source, description):
+        return None
+    count = predicted_count(labels, source.options.encoding)
+    return (count, 3) if count else None
+
+
+def _are_outlines(source: Source, description: Description) -> bool:
+    return not {source.options.task, description.task}.isdisjoint(("segment", "obb"))
+
+
+def _without_tracked(source: Source, dataset: Dataset) -> Dataset:
+    """A confidence and the id 1 look like one more corner. Higher ids fail as coordinates."""
+    outline = dataset.objects.outline
+    on_floor, lasts = outline.points[:, 1] == 1, outline.starts[1:][outline.present] - 1
+    # A polygon that is cut by the image's lower edge has two corners there.
+    if not on_floor[lasts].all() or on_floor.sum() >= 1.5 * len(lasts):
+        return dataset
+    fault = f"{TRACKED}. If it is a polygon, use --task segment"
+    dataset.report_objects(outline.present, "bad-row", fault, source.ledger)
+    return dataset.condemning(outline.present)
+
+
 def _with_shapes(source: Source, dataset: Dataset, description: Description) -> Dataset:
+    if not _are_outlines(source, description):
+        dataset = _without_tracked(source, dataset)
     objects = dataset.objects
     drawn, count = objects.outline.present, objects.keypoints.shape[1]
     box = np.where(drawn[:, None], objects.box, boxes.from_cxcywh(objects.box))
@@ -57,6 +87,9 @@ def _with_shapes(source: Source, dataset: Dataset, description: Description) -> 
     quads = task == "segment" and (objects.outline.point_counts == 4).all()
     if quads and not description.task and not source.options.task:
         source.ledger.report("maybe-obb", source.name, "every polygon has four corners")
+    if count and not description.keypoint_shape:
+        message = f"has no kpt_shape, and was read as {counted(count, 'keypoint')} a row"
+        source.ledger.report("keypoints-assumed", source.name, message)
     skeleton = description.skeleton or Skeleton.numbered(count)
     skeletons = dict.fromkeys(dataset.classes, skeleton) if skeleton.names else {}
     objects = replace(objects, box=box).with_keypoints(len(skeleton.names))

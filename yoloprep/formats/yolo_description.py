@@ -148,7 +148,7 @@ def _read_keypoints(fields: dict[str, Any], found: Description) -> None:
         raise BadFileError("broken-file", "must give `kpt_shape` as [K, 2] or [K, 3]")
     count = shape[0]
     flip = _integers(fields.get("flip_idx", []), "flip_idx", count - 1)
-    if flip and (len(flip) != count or [flip[twin] for twin in flip] != list(range(count))):
+    if flip and not Skeleton.is_flip(flip, count):
         message = f"must give `flip_idx` as {count} indices that, applied twice, change nothing"
         raise BadFileError("broken-file", message)
     named = fields.get("kpt_names")

@@ -7,7 +7,7 @@ from collections import defaultdict
 from yoloprep import text
 from yoloprep.dataset import SPLITS
 from yoloprep.errors import BadFileError
-from yoloprep.formats import attach, class_lists, words
+from yoloprep.formats import attach, class_lists, split_lists, words
 from yoloprep.formats.pairing import Pairing, unclaimed
 from yoloprep.formats.source import Source, by_folder, folder_of, name_of, stem_of
 from yoloprep.formats.yolo_description import Description
@@ -60,11 +60,10 @@ def listed_images(source: Source, description: Description) -> dict[str, int]:
 def _lists_at_hand(source: Source) -> dict[int, list[str]]:
     """train.txt and its like, where nothing describes the dataset."""
     places = defaultdict(list)
-    for path in by_folder(source.files[".txt"]).get(source.home, []):
-        if (split := words.essence(stem_of(path))) in SPLITS:
-            rows = text.rows(text.peek(path, source.options.encoding))
-            if rows and is_image(rows[0][1]):
-                places[SPLITS.index(split)].append(path)
+    for path in split_lists.at_home(source):
+        rows = text.rows(text.peek(path, source.options.encoding))
+        if rows and is_image(rows[0][1]):
+            places[SPLITS.index(words.essence(stem_of(path)))].append(path)
     return places
 
 

@@ -12,6 +12,7 @@ from yoloprep.errors import BadFileError
 from yoloprep.formats.class_lists import MOST_CLASSES
 from yoloprep.formats.collector import NO_BOX, Collector
 
+TRACKED = "ends like a tracker's row; remove the column of ids"
 _FRACTIONS = (-1, 2)  # beyond this a value is no overshoot, but pixels or percent
 _TRAINERS_TAKE = (-0.01, 1.01)
 _FAULTLESS_BOXES = re.compile(
@@ -35,6 +36,12 @@ def looks_like_labels(head: str) -> bool:
         and abs(float(fields[1])) <= 1e4
         for fields in rows
     )
+
+
+def _ends_in_id(numbers: list[float], length: int) -> bool:
+    """For a row whose last number is too large for a fraction, after a box of this length."""
+    rest = numbers[length:]
+    return bool(rest) and rest[-1].is_integer() and max(numbers[:4] + rest[:-1]) < 2
 
 
 def unnamed(index: int) -> str:
@@ -117,6 +124,8 @@ class RowParser:
             raise BadFileError("bad-row", f"has {len(values)} fields; a YOLO row has 5 or more")
         name, numbers = self._name(values[0]), values[1:]
         count, fields = self._keypoint_shape(numbers, found) if len(numbers) > 5 else (0, 0)
+        if numbers[-1] >= 2 and _ends_in_id(numbers, 4 + count * fields):
+            raise BadFileError("bad-row", TRACKED)
         length = 4 + count * fields if count or len(numbers) < 6 else len(numbers) // 2 * 2
         rarer: dict[str, Any] = {}
         if len(numbers) != length:
@@ -158,9 +167,11 @@ class RowParser:
         extra, task = len(numbers) - 4, found.options.task
         flags = set(numbers[6::3])
         if (
-            extra % 3 == 0
-            and flags <= {0, 1, 2}
-            and (task == "pose" or 2 in flags or not any(numbers[4:]))
+            flags <= {0, 1, 2}
+            and (
+                (extra % 3 < 2 and 2 in flags)  # and perhaps a confidence
+                or (extra % 3 == 0 and (task == "pose" or not any(numbers[4:])))
+            )
         ):
             return extra // 3, 3
         return (extra // 2, 2) if task == "pose" else (0, 0)

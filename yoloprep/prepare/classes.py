@@ -54,6 +54,8 @@ def unwanted_classes(options: Options, known: list[str]) -> set[str]:
 
 def filtered(dataset: Dataset, options: Options, flags_crowds: bool, ledger: Ledger) -> Dataset:
     drops_crowds = options.crowd == "drop" or not (options.crowd or flags_crowds)
+    if options.min_score and np.isnan(dataset.objects.score).all():
+        ledger.report("no-scores", "", "no object has a confidence")
     filters: list[tuple[str, str, Callable[[Objects], Array]]] = [
         ("crowd", "--crowd keep", lambda objects: objects.crowd & drops_crowds),
         ("difficult", "--difficult keep", lambda o: o.difficult & (options.difficult == "drop")),

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from yoloprep import masks
+from yoloprep import boxes, masks
 from yoloprep.arrays import Array
 from yoloprep.dataset import Dataset
 from yoloprep.errors import UsageError
@@ -15,6 +15,8 @@ from yoloprep.formats.source import Reading
 from yoloprep.formats.writer import Writer
 from yoloprep.options import Options
 from yoloprep.outlines import Outlines
+
+_SLACK_PIXELS, _SLACK_SHARE = 2, 0.25  # between an edge of a box and of its outline
 
 
 def task_of(drafts: Sequence[Draft], options: Options, writer: type[Writer] | None) -> str | None:
@@ -51,6 +53,7 @@ def completed(dataset: Dataset, reading: Reading, keeps_masks: bool) -> Dataset:
     if reading.redraws or not keeps_masks or dataset.task == "obb":
         dataset = traced(dataset, np.ones(len(dataset.objects), bool), ledger, check_size=True)
         dataset = dataset.without_images(~dataset.images.usable, "bad-file", ledger)
+    dataset = _in_one_place(dataset, reading)
     if dataset.task not in ("segment", "obb"):
         return dataset
     objects = dataset.objects
@@ -58,6 +61,24 @@ def completed(dataset: Dataset, reading: Reading, keeps_masks: bool) -> Dataset:
         bare = ~objects.outline.present & ~objects.mask.astype(bool)
         dataset.report_objects(bare, "no-polygon", "has no polygon", ledger)
     return dataset.with_objects(outline=objects.outline.or_else(objects.box))
+
+
+def _in_one_place(dataset: Dataset, reading: Reading) -> Dataset:
+    """Moving an object uses both its box and its outline, so the task's own must prevail."""
+    objects = dataset.objects
+    if not len(objects.outline.points):
+        return dataset
+    extents = objects.outline.extents(objects.box)
+    beyond = (extents - objects.box) * (-1, -1, 1, 1)  # by how much the outline sticks out
+    sides = np.tile(np.maximum(boxes.sides(extents), boxes.sides(objects.box)), 2)
+    apart = (np.abs(beyond) > _SLACK_PIXELS + _SLACK_SHARE * sides).any(axis=1)
+    dataset.report_objects(apart, "box-off-outline", "has its outline elsewhere", reading.ledger)
+    if not reading.redraws:
+        return dataset
+    if dataset.task in ("detect", "pose"):
+        return dataset.with_objects(outline=objects.outline.only(~apart))
+    unfit = apart | (beyond > _SLACK_PIXELS).any(axis=1)
+    return dataset.with_objects(box=np.where(unfit[:, None], extents, objects.box))
 
 
 def traced(dataset: Dataset, among: Array, ledger: Ledger, *, check_size: bool) -> Dataset:

@@ -163,7 +163,8 @@ def _reconcile(
     else:
         fitting = list(frames)
         if stated != [UNSTATED, UNSTATED]:
-            verdicts.append(("zero-size", f"is stated to be {_shown(stated)}"))
+            fault = f"is stated to be {_shown(stated)}" if any(stated) else "has no size, or 0×0"
+            verdicts.append(("zero-size", fault))
     if not fitting or too_large(*stated):
         swapped = ", its sides swapped" if stated == stored[::-1] else ""
         message = f"is {_shown(frames['upright'])}, but stated to be {_shown(stated)}{swapped}"

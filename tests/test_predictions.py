@@ -1,0 +1,104 @@
+"""Labels that a model wrote: confidences, predicted keypoints and a tracker's ids."""
+
+import files
+import numpy as np
+import pytest
+from running import codes, fails, finding, run
+
+POINTS = 17
+BOXES = np.array([[0.3, 0.5, 0.2, 0.6], [0.7, 0.4, 0.3, 0.5], [0.5, 0.6, 0.5, 0.4]])
+
+
+def people():
+    """(object, keypoint, x y confidence); the last four of each were not found."""
+    rng = np.random.default_rng(0)
+    places = BOXES[:, None, :2] + rng.uniform(-0.5, 0.5, (3, POINTS, 2)) * BOXES[:, None, 2:]
+    confidences = rng.uniform(0.5, 1, (3, POINTS, 1))
+    confidences[:, -4:] -= 0.5
+    return np.concatenate([places, confidences], axis=2).round(4)
+
+
+def write(rows, ending="", **description):
+    text = "".join(f"0 {' '.join(f'{value:g}' for value in row)}{ending}\n" for row in rows)
+    files.yolo("in", {"train/a.jpg": text}, **description)
+
+
+def with_boxes(keypoints):
+    return np.hstack([BOXES, keypoints.reshape(len(BOXES), -1)])
+
+
+def written():
+    return np.array(files.rows("out")["train/a"])[:, 1:]
+
+
+@pytest.mark.parametrize("score", ["", " 0.9"])
+@pytest.mark.parametrize("option", ["", "--task pose"])
+@pytest.mark.parametrize("declared", [{}, {"kpt_shape": [POINTS, 3]}])
+def test_keypoint_confidences_become_flags(score, option, declared):
+    write(with_boxes(people()), score, **declared)
+    result = run(f"convert yolo2yolo in -o out {option}")
+    expected = people()
+    expected[..., 2], expected[:, -4:] = 2, 0
+    assert written() == pytest.approx(with_boxes(expected))
+    assert "unsure-keypoint" in codes(result)
+    assert ("keypoints-assumed" in codes(result)) == (not declared)
+
+
+def test_predicted_keypoints_are_no_polygon_for_detection():
+    write(with_boxes(people()), " 0.9")
+    run("convert yolo2yolo in -o out --task detect")
+    assert written() == pytest.approx(BOXES)
+
+
+def test_flags_before_a_confidence():
+    flagged = people()
+    flagged[..., 2] = 2
+    write(with_boxes(flagged), " 0.9")
+    run("convert yolo2yolo in -o out")
+    assert written() == pytest.approx(with_boxes(flagged))
+
+
+@pytest.mark.parametrize("count", [15, 16, 17])
+def test_plain_keypoints_stay_pairs(count):
+    pairs = people()[:, :count, :2]
+    write(with_boxes(pairs))
+    run("convert yolo2yolo in -o out --task pose")
+    assert written()[:, 4:].reshape(3, count, 3)[..., :2] == pytest.approx(pairs)
+
+
+@pytest.mark.parametrize("corners", [8, 19, 28])
+def test_polygons_of_one_length_stay_polygons(corners):
+    angles = np.arange(corners) * 2 * np.pi / corners
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    rings = [(0.5 + circle * radius).round(4).ravel() for radius in np.linspace(0.05, 0.4, 9)]
+    write(rings)
+    run("convert yolo2yolo in -o out")
+    assert written() == pytest.approx(np.array(rings))
+
+
+@pytest.mark.parametrize("ending", [" 0.9 1", " 0.9 2", " 0.9 31", " 7"])
+@pytest.mark.parametrize("rows", [BOXES, [[0.1, 0.1, 0.5, 0.1, 0.5, 0.6, 0.3, 0.7, 0.1, 0.6]]])
+def test_a_trackers_ids_are_named(rows, ending):
+    write(rows, ending)
+    assert "tracker" in finding(fails("convert yolo2yolo in -o out"), "bad-row")["message"]
+
+
+@pytest.mark.parametrize("id", [1, 2, 31])
+def test_tracked_keypoints_are_refused(id):
+    write(with_boxes(people()), f" 0.9 {id}")
+    assert "bad-row" in codes(fails("convert yolo2yolo in -o out"))
+
+
+@pytest.mark.parametrize(
+    ("ring", "option"),
+    [([0.4, 0.5, 0.9, 1, 0.1, 1], ""), ([0.1, 0.5, 0.9, 0.5, 0.5, 1], "--task segment")],
+)
+def test_a_polygon_may_end_on_the_lower_edge(ring, option):
+    write([ring])
+    run(f"convert yolo2yolo in -o out {option}")
+    assert written().tolist() == [ring]
+
+
+def test_a_threshold_without_confidences_is_a_warning():
+    write(BOXES)
+    assert codes(run("convert yolo2yolo in -o out --min-score 0.5")) == {"no-scores"}
