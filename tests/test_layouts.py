@@ -40,14 +40,29 @@ LAYOUTS = {
         "val_list.txt": "./images/b.jpg ./annotations/b.xml\n",
     },
     "labelme lists": {
-        "a.jpg": None, "a.json": LABELME, "train.txt": "a.jpg\n",
+        "a.jpg": None, "a.json": LABELME, "train.txt": "a.json\n",
         "b.jpg": None, "b.json": LABELME, "valid.txt": "b.jpg\n",
     },
     "kitti lists": {
         "training/image_2/a.png": None, "training/label_2/a.txt": KITTI,
         "training/image_2/b.png": None, "training/label_2/b.txt": KITTI,
-        "testing/image_2/a.png": None, "ImageSets/test.txt": "a\n",
+        "testing/image_2/a.png": None, "ImageSets/test.txt": "a\nb\nc\n",
         "ImageSets/train.txt": "a\n", "ImageSets/val.txt": "b\n",
+    },
+    "segmentation lists": {
+        "a.jpg": None, "a.xml": XML, "ImageSets/Segmentation/train.txt": "a\n",
+        "b.jpg": None, "b.xml": XML, "ImageSets/Segmentation/val.txt": "b\n",
+    },
+    "only a held-out list": {
+        "a.jpg": None, "a.xml": XML, "b.jpg": None, "b.xml": XML, "val.txt": "b\n",
+    },
+    "a project for each split": {
+        "train/a.jpg": None, "train/a.xml": XML, "train/ImageSets/Main/default.txt": "a\n",
+        "val/b.jpg": None, "val/b.xml": XML, "val/ImageSets/Main/default.txt": "b\n",
+    },
+    "yolo stems": {
+        "images/a.jpg": None, "labels/a.txt": ROW, "train.txt": "a\n", "classes.txt": "cat\n",
+        "images/b.jpg": None, "labels/b.txt": ROW, "val.txt": "b\n",
     },
     "beside": {"train/a.PNG": None, "train/a.xml": XML, "Valid/b.jpeg": None, "Valid/b.XML": XML},
     "run together": {
@@ -260,3 +275,16 @@ def test_an_output_inside_the_source_is_not_read_back(sample):
     shutil.copytree(sample / "voc", "in")
     for out in ("in/out", "in/out --overwrite", "in/other"):
         assert run(f"convert voc2voc in -o {out}")["images"]["written"] == 24
+
+
+def test_a_home_made_kitti_test_list_counts():
+    build(LAYOUTS["kitti lists"] | {"ImageSets/val.txt": "", "ImageSets/test.txt": "b\n"})
+    run("convert kitti2yolo in -o out --strict")
+    assert list(files.labels("out")) == ["test/b", "train/a"]
+
+
+def test_a_merge_warns_of_one_picture_in_two_splits():
+    files.yolo("one", {"train/a.jpg": ROW})
+    files.yolo("two", {"val/b.jpg": ROW})
+    shutil.copy("one/images/train/a.jpg", "two/images/val/b.jpg")
+    assert "near-duplicate" in codes(run("convert yolo2yolo one two -o out"))

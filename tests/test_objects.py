@@ -255,3 +255,32 @@ def test_dota_classes_may_be_numbers():
     files.write("in/labelTxt/a.txt", "10 20 40 20 40 60 10 60 3 0\n")
     run("convert dota2yolo in -o out")
     assert files.labels("out") == {"train/a": [("3", BOX)]}
+
+
+def test_what_coco_ignores_is_a_crowd():
+    files.coco("in/a.json", {"a.jpg": [{"ignore": 0}, {"bbox": [0, 0, 90, 70], "ignore": 1}]})
+    result, labels = converted()
+    assert (labels, result["objects"]["dropped"]) == ([CAT], {"crowd": 1})
+
+
+@pytest.mark.parametrize("attributes", [{"rotation": 0.0}, {"occluded": True}, [], "none"])
+def test_other_coco_attributes_change_nothing(attributes):
+    files.coco("in/a.json", {"a.jpg": [{"attributes": attributes}]})
+    assert converted("--strict")[1] == [CAT]
+
+
+@pytest.mark.parametrize(
+    "fields", [{"bbox": [0, 0, 0, 0]}, {"attributes": {"rotation": 30}}], ids=["no box", "turned"]
+)
+def test_a_coco_segmentation_is_already_in_place(fields):
+    files.coco("in/a.json", {"a.jpg": [{"segmentation": [[10, 20, 40, 20, 40, 60]], **fields}]})
+    assert converted("--strict")[1] == [CAT]
+
+
+@pytest.mark.parametrize("option", ["--difficult drop", "--min-score 0.5"])
+def test_labelme_flags_and_scores(option):
+    box = {"label": "cat", "shape_type": "rectangle", "points": [[10, 20], [40, 60]]}
+    shapes = [box | {"score": None}, box | {"label": "dog", "difficult": True, "score": 0.2}]
+    files.image("in/a.jpg")
+    files.write("in/a.json", json.dumps({"shapes": shapes}))
+    assert converted(option)[1] == [CAT]

@@ -59,9 +59,11 @@ def test_flags_before_a_confidence():
 
 
 @pytest.mark.parametrize("count", [15, 16, 17])
-def test_plain_keypoints_stay_pairs(count):
+def test_plain_keypoints_need_their_shape(count):
     pairs = people()[:, :count, :2]
     write(with_boxes(pairs))
+    assert "kpt_shape" in fails("convert yolo2yolo in -o out --task pose", 2)["error"]
+    write(with_boxes(pairs), kpt_shape=[count, 2])
     run("convert yolo2yolo in -o out --task pose")
     assert written()[:, 4:].reshape(3, count, 3)[..., :2] == pytest.approx(pairs)
 
@@ -102,3 +104,9 @@ def test_a_polygon_may_end_on_the_lower_edge(ring, option):
 def test_a_threshold_without_confidences_is_a_warning():
     write(BOXES)
     assert codes(run("convert yolo2yolo in -o out --min-score 0.5")) == {"no-scores"}
+
+
+def test_an_angle_is_no_confidence_for_oriented_boxes():
+    write(BOXES, " 0.7")
+    result = fails("convert yolo2yolo in -o out --task obb")
+    assert "angle" in finding(result, "bad-row")["message"]

@@ -1,5 +1,7 @@
 """Polygons, masks, keypoints and oriented boxes, judged by pycocotools and shapely."""
 
+import json
+
 import cv2
 import files
 import numpy as np
@@ -185,3 +187,53 @@ def test_copies_follow_the_tasks_shape_where_box_and_outline_disagree(task, plac
     run(f"tile in -o tiles --size 50 --overlap 0 --task {task} --empty-share 0")
     [name] = files.rows("tiles")
     assert name.endswith("tile0_0") == (task == "segment")
+
+
+@pytest.mark.parametrize("tool", ["CVAT's COCO", "roLabelImg", "X-AnyLabeling"])
+def test_rotated_boxes(tool):
+    """40×10 about (50, 40), turned clockwise on the screen so that the cosine is 0.8."""
+    corners, angle = [[37, 24], [69, 48], [63, 56], [31, 32]], np.arctan2(3, 4)
+    files.image("in/a.jpg")
+    if tool == "CVAT's COCO":
+        turned = {"bbox": [30, 35, 40, 10], "attributes": {"rotation": np.degrees(angle)}}
+        files.coco("in/a.json", {"a.jpg": [turned]})
+    elif tool == "roLabelImg":
+        box = f"<cx>50</cx><cy>40</cy><w>40</w><h>10</h><angle>{angle}</angle>"
+        files.voc("in", {"a.jpg": [f"<object><name>cat</name><robndbox>{box}</robndbox></object>"]})
+    else:
+        shape = {"label": "cat", "shape_type": "rotation", "points": corners}
+        files.write("in/a.json", json.dumps({"shapes": [shape]}))
+    run("convert auto2yolo in -o boxes --strict")
+    assert files.labels("boxes")["train/a"] == [("cat", (31, 24, 69, 56))]
+    run("convert auto2yolo in -o out --task obb --strict")
+    [row] = files.rows("out")["train/a"]
+    assert sorted((np.reshape(row[1:], (4, 2)) * (100, 80)).round(2).tolist()) == sorted(corners)
+
+
+@pytest.mark.parametrize("sources", ["in/train in/val", "in"])
+def test_keypoints_are_joined_by_name(sources):
+    nose, left, right = [20, 40, 2], [30, 24, 2], [15, 24, 1]
+    other = FACE | {"keypoints": ["Left Eye", "Right Eye", "Nose"]}
+    files.coco("in/train/a.json", {"a.jpg": [{"keypoints": nose + left + right}]}, {1: FACE})
+    files.coco("in/val/b.json", {"b.jpg": [{"keypoints": left + right + nose}]}, {1: other})
+    run(f"convert coco2yolo {sources} -o out --task pose --strict")
+    first, second = files.rows("out").values()
+    assert first == second
+    assert files.description("out")["flip_idx"] == [0, 2, 1]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [{"kpt_shape": [2, 3], "flip_idx": [1, 0]}, {"kpt_shape": [3, 2], "flip_idx": [1, 0, 2]}],
+)
+def test_keypoints_that_do_not_correspond_are_refused(other):
+    row = "0 .5 .5 .4 .4 .4 .4 1 .5 .5 1"
+    files.yolo("one", {"train/a.jpg": row}, kpt_shape=[3, 2], flip_idx=[0, 2, 1])
+    files.yolo("two", {"train/b.jpg": row}, **other)
+    assert "other-keypoints" in codes(fails("convert yolo2yolo one two -o out"))
+    run("convert yolo2yolo one two -o out --task detect")
+
+
+def test_polygons_are_no_keypoints():
+    files.yolo("in", {"train/a.jpg": "0 .1 .1 .5 .1 .5 .6 .1 .6"})
+    assert "polygons" in fails("convert yolo2yolo in -o out --task pose", 2)["error"]

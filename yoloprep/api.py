@@ -15,6 +15,7 @@ from yoloprep.formats.source import Reading, by_folder
 from yoloprep.formats.tensors import TensorWriter
 from yoloprep.formats.writer import Writer
 from yoloprep.options import Fit, Grid, Options, StrPath, Tiling
+from yoloprep.prepare.leaks import Leaks
 from yoloprep.recipe import Recipe
 from yoloprep.summary import Summary
 from yoloprep.work import Maker, one_for_one
@@ -84,13 +85,11 @@ def augment(
     `steps` is `pipeline(recipe)` with your own put in, or just your own, to run after it.
     With neither, the recipe is the ultralytics preset.
     """
-    from yoloprep.prepare.leaks import Leaks
     from yoloprep.scenes import copies, pipeline
 
     recipe, kind = recipe or Recipe.of(preset=None if steps else "ultralytics"), writer_for(to)
     ordered = pipeline.as_steps(recipe, steps)
     with _prepared(sources, out, kind, options, redraws=True) as (dataset, reading, run):
-        Leaks(reading.ledger).identical(dataset, reading.workers, "near-duplicate")
         untouched = np.flatnonzero((dataset.images.split != TRAIN) | recipe.originals)
         stages = [
             one_for_one(untouched, Maker()),
@@ -174,6 +173,8 @@ def _prepared(
         dataset = prepare.load_usable(paths, reading, kind)
         require_apart(places_of(dataset, out), out)
         dataset = with_pixels(dataset, reading) if redraws else dataset
+        if redraws or len(dataset.roots) > 1:  # else the source's splits are only passed on
+            Leaks(reading.ledger).identical(dataset, reading.workers, "near-duplicate")
         yield dataset, reading, lambda *job: run(Job(reading, dataset, *job), os.path.abspath(out))
 
 

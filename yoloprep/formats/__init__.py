@@ -22,7 +22,9 @@ class Reader(NamedTuple):
 
 READERS = {
     "voc": Reader(voc.detect, voc.read, ".xml", "XML files with <annotation>"),
-    "coco": Reader(coco.detect, coco.read, ".json", "JSON with images and annotations"),
+    "coco": Reader(
+        coco.detect, coco.read, ".json", "JSON with images and annotations, not bare results"
+    ),
     "yolo": Reader(yolo.detect, yolo.read, ".txt", "data.yaml, obj.data or rows of 5+ numbers"),
     "labelme": Reader(labelme.detect, labelme.read, ".json", "JSON files with shapes"),
     "cvat": Reader(cvat.detect, cvat.read, ".xml", "XML with <annotations>"),

@@ -13,6 +13,7 @@ from yoloprep.formats import attach, labelme, words
 from yoloprep.formats.coco_file import Category, Image, decoded
 from yoloprep.formats.coco_objects import Id, as_ids
 from yoloprep.formats.collector import Draft
+from yoloprep.formats.skeletons import aligned
 from yoloprep.formats.source import Source, stem_of
 
 _MOST_DENSE = 1 << 22  # ids
@@ -60,6 +61,8 @@ def read(source: Source) -> Draft:
             continue
         parts.append(dataset)
         categories += declared
+    if source.options.task in (None, "pose"):
+        parts = aligned(parts, source.ledger)
     dataset = Dataset.concat(parts or [Dataset((), Images.of(0), Objects.of(0))])
     ids = _class_table(source, dataset, categories)
     hints = {part.images.origin[0]: stem_of(part.images.origin[0]) for part in parts if part.images}
@@ -117,7 +120,8 @@ def _read_file(source: Source, path: str) -> tuple[Dataset, list[Category]]:
     category_ids = np.concatenate([as_ids([]), *(part.category_ids for part in parts)])
     faults = [fault for part in parts for fault in part.faults]
     del parts  # as large as the objects
-    image, label = _lookup(image_ids, listed, rows), _lookup(category_ids, declared, label_of)
+    image = _lookup(image_ids, listed, rows, "images")
+    label = _lookup(category_ids, declared, label_of, "categories")
 
     ledger, usable = source.ledger, images.usable.copy()
     ledger.read += len(objects) + len(faults)
@@ -125,7 +129,7 @@ def _read_file(source: Source, path: str) -> tuple[Dataset, list[Category]]:
         message = f"an annotation has the undeclared category_id {category_ids[row]}"
         faults.append((image_ids[row].item(), "unknown-class", message))
     ledger.drop("bad-file", len(faults))
-    spoilt = _lookup(as_ids([id for id, _, _ in faults]), listed, rows)
+    spoilt = _lookup(as_ids([id for id, _, _ in faults]), listed, rows, "images")
     usable[spoilt[spoilt >= 0]] = False
     for (_, code, message), row in zip(faults, spoilt.tolist(), strict=True):
         ledger.report(code, path, message + (f" (image {images.name[row]})" if row >= 0 else ""))
@@ -160,7 +164,7 @@ def _images(path: str, entries: list[Image]) -> Images:
     )
 
 
-def _lookup(ids: Array, known: Array, values: Array) -> Array:
+def _lookup(ids: Array, known: Array, values: Array, what: str) -> Array:
     """The value of each id, or -1."""
     if not len(known):
         return np.full(len(ids), -1)
@@ -169,7 +173,7 @@ def _lookup(ids: Array, known: Array, values: Array) -> Array:
     order = np.argsort(known)
     known, values = known[order], values[order]
     if clashes := where((known[1:] == known[:-1]) & (values[1:] != values[:-1])):
-        message = f"gives the id {known[clashes[0]]} to two images, or to two categories"
+        message = f"gives the id {known[clashes[0]]} to two {what}"
         raise BadFileError("broken-file", message)
     if ids.dtype.kind == "i" and 0 <= known[0] <= known[-1] < _MOST_DENSE:
         table = np.full(known[-1] + 2, -1)  # ten times quicker than a search

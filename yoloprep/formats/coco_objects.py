@@ -11,6 +11,7 @@ from yoloprep import boxes, masks, text
 from yoloprep.arrays import Array, column
 from yoloprep.dataset import Objects
 from yoloprep.errors import BadFileError
+from yoloprep.formats import figures
 from yoloprep.formats.collector import keypoints_of, outlines_of
 from yoloprep.images import too_large
 
@@ -18,6 +19,7 @@ Id = int | str
 # Annotations and the commas between them: a file, a start and a length, or recoded bytes.
 Piece = tuple[str, int, int] | bytes
 _LONGEST_ID = 300
+_PLACEHOLDER = (0.0, 0.0, 0.0, 0.0)  # as the bbox of an object that has only a segmentation
 
 
 class Decoded(NamedTuple):
@@ -32,6 +34,14 @@ class _Rle(msgspec.Struct):
     counts: list[int] | str
 
 
+class _Attributes(msgspec.Struct, gc=False):
+    rotation: float | None = None  # of the bbox, in CVAT's exports
+
+    def __post_init__(self) -> None:
+        if self.rotation:
+            raise ValueError("a rotated box needs mending")
+
+
 class _Box(msgspec.Struct, gc=False):
     """Without a field for them, polygons are skipped and cost no memory."""
 
@@ -39,8 +49,10 @@ class _Box(msgspec.Struct, gc=False):
     category_id: Id
     bbox: tuple[float, float, float, float]
     iscrowd: bool | None = None
+    ignore: bool | None = None
     area: float | None = None
     score: float | None = None
+    attributes: _Attributes | None = None
 
 
 class _Shape(_Box, gc=False):
@@ -76,15 +88,14 @@ def decode_pieces(shapes: bool, pieces: Sequence[Piece]) -> list[Decoded]:
 
 def _decoded(data: bytes | bytearray, shapes: bool) -> Decoded:
     faults: list[tuple[Any, str, str]] = []
-    try:
-        found = text.decode_json(data, list[_Shape] if shapes else list[_Box])
-    except BadFileError:
+    found = _standard(data, shapes)
+    if found is None:
         found = [*filter(None, (_mended(raw, faults) for raw in text.decode_json(data, list)))]
     count = len(found)
     xywh = np.fromiter(chain.from_iterable([each.bbox for each in found]), float, 4 * count)
     columns: dict[str, Any] = {
         "box": boxes.from_xywh(xywh.reshape(-1, 4)),
-        "crowd": np.array([each.iscrowd for each in found], bool),
+        "crowd": np.array([each.iscrowd or each.ignore for each in found], bool),
         "area": np.array([each.area for each in found], float),
         "score": np.array([each.score for each in found], float),
     }
@@ -95,6 +106,15 @@ def _decoded(data: bytes | bytearray, shapes: bool) -> Decoded:
         columns["keypoints"] = keypoints_of([each.keypoints or () for each in found])
     image_ids, category_ids = [e.image_id for e in found], [e.category_id for e in found]
     return Decoded(Objects.of(count, **columns), as_ids(image_ids), as_ids(category_ids), faults)
+
+
+def _standard(data: bytes | bytearray, shapes: bool) -> list[Any] | None:
+    """None if any annotation needs mending."""
+    try:
+        found: list[Any] = text.decode_json(data, list[_Shape] if shapes else list[_Box])
+    except BadFileError:
+        return None
+    return None if _PLACEHOLDER in [each.bbox for each in found] else found
 
 
 def as_ids(ids: list[Id]) -> Array:
@@ -117,10 +137,19 @@ def _mended(raw: Any, faults: list[tuple[Any, str, str]]) -> _Shape | None:
         if isinstance(drawn, list):
             rings = drawn if isinstance(drawn[0], list) else [drawn]
             drawn = [ring for ring in map(_numbers, rings) if len(ring) >= 6 or len(ring) % 2]
-        fields["segmentation"] = drawn
-        fields["iscrowd"] = text.truth(str(fields.get("iscrowd")))
         stated = _numbers(fields.get("bbox") or ())
-        fields["bbox"] = stated or (0, 0, 0, 0)
+        if len(stated) == 5:
+            raise ValueError("tools disagree on a bbox with an angle; export its four corners")
+        attributes = fields.pop("attributes", None)
+        degrees = attributes.get("rotation") if isinstance(attributes, dict) else 0
+        if not drawn and len(stated) == 4 and (degrees := text.number(degrees or 0, "rotation")):
+            box = boxes.from_xywh(np.array([stated]))[0].tolist()
+            drawn, stated = [figures.rectangle(box, degrees)], []
+        elif drawn and not any(stated):
+            stated = []
+        fields["segmentation"], fields["bbox"] = drawn, stated or _PLACEHOLDER
+        for name in ("iscrowd", "ignore"):
+            fields[name] = text.truth(str(fields.get(name)))
         for name in ("area", "score"):
             if isinstance(fields.get(name), str):
                 fields[name] = _numbers([fields[name] or "0"])[0]

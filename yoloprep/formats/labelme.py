@@ -23,6 +23,8 @@ class _Shape(msgspec.Struct):
     shape_type: str | None = None
     group_id: int | str | None = None
     mask: str | None = None
+    difficult: bool | None = None  # X-AnyLabeling adds these two
+    score: float | None = None
 
     def __post_init__(self) -> None:
         self.shape_type = self.shape_type and self.shape_type.strip().lower()
@@ -71,14 +73,16 @@ def _parse(path: str, found: Collector) -> None:
             joins = shape.group_id is not None and shape.shape_type != "rectangle"
             groups.setdefault((shape.label, shape.group_id) if joins else number, []).append(shape)
     for parts in groups.values():
-        name = None if parts[0].label is None else str(parts[0].label)
+        first = parts[0]
+        name = None if first.label is None else str(first.label)
         try:
-            rings = [ring for part in parts for ring in _rings(part)]
-            if parts[0].shape_type == "rectangle":
+            box, rings = NO_BOX, [ring for part in parts for ring in _rings(part)]
+            if first.shape_type == "rectangle":
                 xs, ys = rings[0][::2], rings[0][1::2]
-                found.add(name, (min(xs), min(ys), max(xs), max(ys)), 0)
-            else:
-                found.add(name, NO_BOX, 0, outline=rings)
+                box, rings = (min(xs), min(ys), max(xs), max(ys)), []
+            found.add(
+                name, box, 0, difficult=bool(first.difficult), score=first.score, outline=rings
+            )
         except BadFileError as error:
             found.reject(error, 0)
 
@@ -98,6 +102,6 @@ def _rings(shape: _Shape) -> list[list[float]]:
             return figures.traced(np.array(png.convert("L")), int(ring[0]), int(ring[1]))
         except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
             raise BadFileError("bad-row", f"the mask of {shape.label!r} is damaged") from None
-    if shape.shape_type not in (None, "polygon", "rectangle", "oriented_rectangle"):
+    if shape.shape_type not in (None, "polygon", "rectangle", "oriented_rectangle", "rotation"):
         raise BadFileError("bad-row", f"{shape.label!r} is an unknown {shape.shape_type!r} shape")
     return [ring]

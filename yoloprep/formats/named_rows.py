@@ -15,7 +15,6 @@ from yoloprep.text import is_number
 class RowFormat:
     recognises: Callable[[list[str]], bool]
     parse_row: Callable[[list[str], int, Collector], None]
-    labelled_test: bool = True
 
     def detect(self, source: Source) -> bool:
         return any(self._holds_labels(source, path) for path in source.samples(".txt"))
@@ -31,7 +30,7 @@ class RowFormat:
         ]
         files = files or [path for path in source.chosen[".txt"] if path not in others]
         dataset = attach.by_own_stem(source, collect(source, self._parse, files))
-        dataset = split_lists.applied(source, dataset, labelled_test=self.labelled_test)
+        dataset = split_lists.applied(source, dataset)
         return Draft(dataset, class_lists.table_beside(source, dataset))
 
     def _holds_labels(self, source: Source, path: str) -> bool:
@@ -95,6 +94,5 @@ def _parse_dota(fields: list[str], line: int, found: Collector) -> None:
     found.add(name, NO_BOX, line, outline=[figures.polygon(fields[:8])], difficult=difficult)
 
 
-# Its test images have no labels, and the same names as its training images.
-KITTI = RowFormat(_is_kitti, _parse_kitti, labelled_test=False)
+KITTI = RowFormat(_is_kitti, _parse_kitti)
 DOTA = RowFormat(_is_dota, _parse_dota)

@@ -5,9 +5,12 @@ import re
 from collections import defaultdict
 from itertools import repeat
 
+import numpy as np
+
 from yoloprep import text
 from yoloprep.dataset import SPLITS, TEST, TRAIN, UNLISTED, Dataset
 from yoloprep.errors import BadFileError
+from yoloprep.findings import Finding
 from yoloprep.formats import attach, words
 from yoloprep.formats.pairing import split_name
 from yoloprep.formats.source import Source, by_folder, folder_of, stem_of
@@ -15,34 +18,42 @@ from yoloprep.formats.source import Source, by_folder, folder_of, stem_of
 _PRESENCE_FLAG = re.compile(r"\s+(-1|0|1)$")
 
 
-def at_home(source: Source) -> list[str]:
+def at_home(source: Source, files: list[str]) -> list[str]:
     """train.txt and its like, at the top of the dataset."""
-    files = by_folder(source.files[".txt"]).get(source.home, [])
-    return [path for path in files if words.essence(stem_of(path)) in SPLITS]
+    at_top = by_folder(files).get(source.home, [])
+    return [path for path in at_top if words.essence(stem_of(path)) in SPLITS]
 
 
-def applied(source: Source, dataset: Dataset, *, labelled_test: bool = True) -> Dataset:
-    """Each ImageSets folder speaks for the labels beside it; without any, the lists at home do."""
+def applied(source: Source, dataset: Dataset) -> Dataset:
     origins, splits = dataset.images.origin.tolist(), dataset.images.split.copy()
-    lists = defaultdict(list)
-    for path in set(source.files[".txt"]).difference(origins):
-        if match := re.fullmatch(r"(.*[\\/])imagesets([\\/]main)?", folder_of(path), re.I):
-            lists[match[1]].append(path)
-    if not lists and (loose := set(at_home(source)).difference(origins)):
-        lists[os.path.join(source.home, "")] += loose
-    for root in sorted(lists):
-        files = [
-            file
-            for file in sorted(lists[root])
-            if labelled_test or words.split_of_file(stem_of(file)) != TEST
-        ]
+    for root, files in sorted(_lists(source, origins).items()):
         rows = [row for row, origin in enumerate(origins) if origin.startswith(root)]
         ids = [words.fold(stem_of(origins[row])) for row in rows]
         if len(known := set(ids)) < len(ids):  # the same stems in several folders
             known = set(ids := [_nested_id(origins[row][len(root) :]) for row in rows])
         if listed := _listed(source, files, known):
-            splits[rows] = list(map(listed.get, ids, repeat(UNLISTED)))
+            # A loose test.txt holds images out, but does not say that the rest are unwanted.
+            complete = TRAIN in listed.values() or folder_of(files[0]) != source.home
+            said = np.fromiter(map(listed.get, ids, repeat(UNLISTED if complete else TRAIN)), int)
+            # What a folder holds out stays held out.
+            splits[rows] = np.where(splits[rows] == TRAIN, said, np.maximum(said, splits[rows]))
     return dataset.with_images(split=splits)
+
+
+def _lists(source: Source, labels: list[str]) -> dict[str, list[str]]:
+    """By the folder that they speak for: an ImageSets folder's is the one that holds it."""
+    files = sorted(set(source.files[".txt"]).difference(labels))
+
+    def within(folder: str) -> dict[str, list[str]]:
+        lists = defaultdict(list)
+        for path in files:
+            if match := re.fullmatch(rf"(.*[\\/])imagesets{folder}", folder_of(path), re.I):
+                lists[match[1]].append(path)
+        return lists
+
+    loose = at_home(source, files)
+    at_top = {os.path.join(source.home, ""): loose} if loose else {}
+    return within(r"([\\/]main)?") or at_top or within(r"[\\/]segmentation")
 
 
 def _nested_id(path: str) -> str:
@@ -52,6 +63,7 @@ def _nested_id(path: str) -> str:
 def _listed(source: Source, files: list[str], known: set[str]) -> dict[str, int]:
     members: dict[int, dict[str, tuple[str, int]]] = defaultdict(dict)
     unions: dict[str, tuple[str, int]] = {}
+    absent: list[Finding] = []
     for file in files:
         try:
             rows = text.rows(text.read_text(file, source.options.encoding))
@@ -67,7 +79,13 @@ def _listed(source: Source, files: list[str], known: set[str]) -> dict[str, int]
             if (key := _known_id(words.fold(row), known)) is not None:
                 into[key] = (file, line)
             elif source.whole and row[0] != "#":
-                source.ledger.report("missing-image", file, f"lists {row}, which is absent", line)
+                absent.append(Finding("missing-image", file, f"lists {row}, which is absent", line))
+    # KITTI's test images have no labels, and the same names as all its labelled ones.
+    if members.get(TEST, {}).keys() == known and members.get(TRAIN):
+        for file in sorted({file for file, _ in members.pop(TEST).values()}):
+            source.ledger.report("other-test-list", file, "names every image, training ones too")
+            absent = [finding for finding in absent if finding.file != file]
+    source.ledger.findings += absent
     # trainval, and lists such as CVAT's default.txt, only add images that no split has.
     return dict.fromkeys(unions, TRAIN) | attach.one_split_each(source, members)
 
@@ -76,7 +94,7 @@ def _known_id(row: str, known: set[str]) -> str | None:
     if row in known:
         return row
     for entry in (row.strip('",;'), row.split()[0]):
-        folders, name, _ = split_name(entry.removesuffix(".xml"))
+        folders, name, _ = split_name(re.sub(r"\.(xml|json|txt)$", "", entry))
         for key in (f"{folders}/{name}", name):
             if key in known:
                 return key

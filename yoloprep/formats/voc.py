@@ -1,12 +1,13 @@
 """Pascal VOC: an XML file for each image, and optional split lists."""
 
+import math
 import operator
 import re
 from html import escape
 
 import numpy as np
 
-from yoloprep import text
+from yoloprep import boxes, text
 from yoloprep.dataset import Dataset
 from yoloprep.errors import BadFileError
 from yoloprep.findings import Ledger
@@ -64,7 +65,7 @@ def _parse(path: str, found: Collector) -> None:
     for element in objects:
         _parse_object(element, found)
     for element in others:
-        if PLAIN_TAG[element.tag] in ("bndbox", "polygon"):
+        if PLAIN_TAG[element.tag] in ("bndbox", "robndbox", "polygon"):
             error = BadFileError("bad-row", "a shape is in no <object> of the <annotation>")
             found.reject(error, element.sourceline)
 
@@ -92,6 +93,8 @@ def _parse_object(element: Element, found: Collector) -> None:
                 truncated |= truth(child.text)
             elif tag == "polygon" and len(child):
                 rings.append(_ring(child))
+            elif tag == "robndbox":
+                rings.append(_rotated(child))
             elif tag == "attributes":  # where CVAT keeps a box's rotation
                 named = {each.get("name"): each.get("value") for each in map(_texts, child)}
                 degrees = number(named.get("rotation") or 0, "the rotation")
@@ -116,6 +119,13 @@ def _box(element: Element, convention: str) -> list[float]:
         raise BadFileError("bad-row", "a <bndbox> states an edge twice")
     box = text.numbers((edge("xmin"), edge("ymin"), edge("xmax"), edge("ymax")), _CORNERS)
     return box if convention == "raw" else list(map(operator.sub, box, _SHIFTS[convention]))
+
+
+def _rotated(element: Element) -> list[float]:
+    """From roLabelImg, whose angle is in radians."""
+    given = _texts(element)
+    *sides, angle = (number(given.get(tag), tag) for tag in ("cx", "cy", "w", "h", "angle"))
+    return figures.rectangle(boxes.from_cxcywh(np.array([sides]))[0], math.degrees(angle))
 
 
 def _ring(element: Element) -> list[float]:

@@ -8,8 +8,9 @@ import numpy as np
 from yoloprep import boxes
 from yoloprep.arrays import column
 from yoloprep.dataset import UNLISTED, Dataset, Skeleton
+from yoloprep.errors import UsageError
 from yoloprep.findings import counted
-from yoloprep.formats import attach, class_lists
+from yoloprep.formats import attach, class_lists, split_lists
 from yoloprep.formats.collector import Draft, collect
 from yoloprep.formats.source import Source, by_folder, folder_of, name_of, stem_of
 from yoloprep.formats.yolo_description import Description, candidates, describe
@@ -49,6 +50,8 @@ def read(source: Source) -> Draft:
         paths = zip(dataset.images.path, dataset.images.split.tolist(), strict=True)
         listed = [splits.get(path, UNLISTED) if path else split for path, split in paths]
         dataset = dataset.with_images(split=np.array(listed, np.int8))
+    elif not description.places:
+        dataset = split_lists.applied(source, dataset)
     return Draft(_with_shapes(source, dataset, description), dataset.classes, fractions=True)
 
 
@@ -72,7 +75,7 @@ def _without_tracked(source: Source, dataset: Dataset) -> Dataset:
     # A polygon that is cut by the image's lower edge has two corners there.
     if not on_floor[lasts].all() or on_floor.sum() >= 1.5 * len(lasts):
         return dataset
-    fault = f"{TRACKED}. If it is a polygon, use --task segment"
+    fault = f"{TRACKED}. If it is a polygon, say `task: segment` in data.yaml"
     dataset.report_objects(outline.present, "bad-row", fault, source.ledger)
     return dataset.condemning(outline.present)
 
@@ -83,6 +86,11 @@ def _with_shapes(source: Source, dataset: Dataset, description: Description) -> 
     objects = dataset.objects
     drawn, count = objects.outline.present, objects.keypoints.shape[1]
     box = np.where(drawn[:, None], objects.box, boxes.from_cxcywh(objects.box))
+    if source.options.task == "pose" and drawn.any() and not _are_outlines(source, description):
+        raise UsageError(
+            f"the long rows of {source.name} could be polygons or keypoints;"
+            " give `kpt_shape` or `task: segment` in its data.yaml"
+        )
     task = description.task or ("pose" if count else "segment" if drawn.any() else "detect")
     quads = task == "segment" and (objects.outline.point_counts == 4).all()
     if quads and not description.task and not source.options.task:

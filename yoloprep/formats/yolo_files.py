@@ -60,7 +60,7 @@ def listed_images(source: Source, description: Description) -> dict[str, int]:
 def _lists_at_hand(source: Source) -> dict[int, list[str]]:
     """train.txt and its like, where nothing describes the dataset."""
     places = defaultdict(list)
-    for path in split_lists.at_home(source):
+    for path in split_lists.at_home(source, source.files[".txt"]):
         rows = text.rows(text.peek(path, source.options.encoding))
         if rows and is_image(rows[0][1]):
             places[SPLITS.index(words.essence(stem_of(path)))].append(path)

@@ -38,12 +38,6 @@ def looks_like_labels(head: str) -> bool:
     )
 
 
-def _ends_in_id(numbers: list[float], length: int) -> bool:
-    """For a row whose last number is too large for a fraction, after a box of this length."""
-    rest = numbers[length:]
-    return bool(rest) and rest[-1].is_integer() and max(numbers[:4] + rest[:-1]) < 2
-
-
 def unnamed(index: int) -> str:
     return f"class_{index}"
 
@@ -124,7 +118,8 @@ class RowParser:
             raise BadFileError("bad-row", f"has {len(values)} fields; a YOLO row has 5 or more")
         name, numbers = self._name(values[0]), values[1:]
         count, fields = self._keypoint_shape(numbers, found) if len(numbers) > 5 else (0, 0)
-        if numbers[-1] >= 2 and _ends_in_id(numbers, 4 + count * fields):
+        ends_in_id = numbers[-1] >= 2 and numbers[-1].is_integer() and max(numbers[:-1]) < 2
+        if ends_in_id and len(numbers) > 4 and not count:
             raise BadFileError("bad-row", TRACKED)
         length = 4 + count * fields if count or len(numbers) < 6 else len(numbers) // 2 * 2
         rarer: dict[str, Any] = {}
@@ -134,7 +129,10 @@ class RowParser:
                 or not 0 <= numbers[-1] <= 1
                 or not (scored or length == 4 or count)
             ):
-                raise BadFileError("bad-row", f"has {len(values)} fields where {length + 1} belong")
+                fault = f"has {len(values)} fields where {length + 1} belong"
+                raise BadFileError("bad-row", fault + " by kpt_shape" * bool(count))
+            if length == 4 and found.options.task == "obb":
+                raise BadFileError("bad-row", "may end in an angle; --task obb takes four corners")
             rarer["score"] = numbers.pop()
             faults.setdefault("has a confidence column", line)
         box, kind, bounded = numbers[:4], "box", numbers
@@ -174,4 +172,4 @@ class RowParser:
             )
         ):
             return extra // 3, 3
-        return (extra // 2, 2) if task == "pose" else (0, 0)
+        return 0, 0

@@ -29,9 +29,8 @@ def load(paths: Paths, reading: Reading, writer: type[Writer] | None = None) -> 
         replace(draft, dataset=once_each(sizes.settle(draft, source, labels_only), ledger))
         for draft, source in zip(drafts, named, strict=True)
     ]
-    dataset = classes.merge(drafts, named, options, ledger)
+    dataset = classes.merge(drafts, named, shapes.task_of(drafts, options, writer), reading)
     dataset = replace(dataset, roots=tuple(source.home for source in named))
-    dataset = replace(dataset, task=shapes.task_of(drafts, options, writer))
     del drafts  # large, and about to be copied
     if not options.split:
         dataset = _listed_only(dataset, ledger)

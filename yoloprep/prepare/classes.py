@@ -9,21 +9,25 @@ from yoloprep.arrays import Array
 from yoloprep.dataset import Dataset, Objects
 from yoloprep.errors import UsageError, abridged, suggestion
 from yoloprep.findings import DatasetError, Ledger
-from yoloprep.formats import class_lists
+from yoloprep.formats import class_lists, skeletons
 from yoloprep.formats.collector import Draft
-from yoloprep.formats.source import Source
+from yoloprep.formats.source import Reading, Source
 from yoloprep.options import Names, Options
 from yoloprep.text import clean_name
 
 
 def merge(
-    drafts: Sequence[Draft], sources: Sequence[Source], options: Options, ledger: Ledger
+    drafts: Sequence[Draft], sources: Sequence[Source], task: str | None, reading: Reading
 ) -> Dataset:
     """The sources as one, with classes renamed and joined by name. Unwanted classes come last."""
+    options, ledger = reading.options, reading.ledger
     known = {name for draft in drafts for name in (*draft.table, *draft.dataset.classes)}
     renames = pairs(options.rename, "--rename", known)
     _require_known(renames, known, "--rename")
-    parts = [_renamed(draft.dataset, renames) for draft in drafts]
+    parts = [draft.dataset for draft in drafts]
+    if task in (None, "pose"):
+        parts = skeletons.aligned(parts, ledger, renames)
+    parts = [_renamed(part, renames) for part in parts]
     tables = [[renames.get(name, name) for name in draft.table] for draft in drafts]
     declared = dict.fromkeys(name for table in tables for name in table)
     every = [*declared, *sorted({name for p in parts for name in p.classes} - set(declared))]
@@ -44,7 +48,7 @@ def merge(
     had_objects = dataset.counts > 0
     dataset = dataset.without_objects(_has_class(dataset, unwanted), "class-filter", ledger)
     dataset = _after_filter(dataset, had_objects, options, "--keep or --drop", ledger)
-    return dataset.relabelled(table)
+    return replace(dataset.relabelled(table), task=task)
 
 
 def unwanted_classes(options: Options, known: list[str]) -> set[str]:
