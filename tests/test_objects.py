@@ -284,3 +284,12 @@ def test_labelme_flags_and_scores(option):
     files.image("in/a.jpg")
     files.write("in/a.json", json.dumps({"shapes": shapes}))
     assert converted(option)[1] == [CAT]
+
+
+@pytest.mark.parametrize("kind", ["rectangle", "oriented_rectangle", "rotation"])
+def test_grouped_labelme_boxes_stay_apart(kind):
+    corners = [[[x, 20], [x + 30, 20], [x + 30, 60], [x, 60]] for x in (10, 50)]
+    shapes = [{"label": "cat", "shape_type": kind, "points": p, "group_id": 1} for p in corners]
+    files.image("in/a.jpg")
+    files.write("in/a.json", json.dumps({"shapes": shapes}))
+    assert converted()[1] == [CAT, ("cat", (50, 20, 80, 60))]

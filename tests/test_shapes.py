@@ -231,7 +231,13 @@ def test_keypoints_that_do_not_correspond_are_refused(other):
     files.yolo("one", {"train/a.jpg": row}, kpt_shape=[3, 2], flip_idx=[0, 2, 1])
     files.yolo("two", {"train/b.jpg": row}, **other)
     assert "other-keypoints" in codes(fails("convert yolo2yolo one two -o out"))
-    run("convert yolo2yolo one two -o out --task detect")
+    run("convert yolo2yolo one two -o boxes --task detect")
+    run("convert yolo2yolo two one -o out --skip-bad")
+    described = files.description("out")
+    assert (described["kpt_shape"][0], described["flip_idx"]) == (
+        other["kpt_shape"][0],
+        other["flip_idx"],
+    )
 
 
 def test_polygons_are_no_keypoints():

@@ -14,6 +14,7 @@ from yoloprep.formats import attach, class_lists, figures, split_lists
 from yoloprep.formats.collector import NO_BOX, Collector, Draft, collect
 from yoloprep.formats.source import Source
 
+_BOXES = ("rectangle", "oriented_rectangle", "rotation")
 _NO_REGIONS = ("point", "points", "line", "linestrip")
 
 
@@ -70,7 +71,7 @@ def _parse(path: str, found: Collector) -> None:
         elif shape.shape_type in _NO_REGIONS:
             found.not_a_region(str(shape.label), f"a {shape.shape_type}", 0)
         else:
-            joins = shape.group_id is not None and shape.shape_type != "rectangle"
+            joins = shape.group_id is not None and shape.shape_type not in _BOXES
             groups.setdefault((shape.label, shape.group_id) if joins else number, []).append(shape)
     for parts in groups.values():
         first = parts[0]
@@ -102,6 +103,6 @@ def _rings(shape: _Shape) -> list[list[float]]:
             return figures.traced(np.array(png.convert("L")), int(ring[0]), int(ring[1]))
         except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
             raise BadFileError("bad-row", f"the mask of {shape.label!r} is damaged") from None
-    if shape.shape_type not in (None, "polygon", "rectangle", "oriented_rectangle", "rotation"):
+    if shape.shape_type not in (None, "polygon", *_BOXES):
         raise BadFileError("bad-row", f"{shape.label!r} is an unknown {shape.shape_type!r} shape")
     return [ring]

@@ -41,6 +41,9 @@ def for_task(dataset: Dataset, reading: Reading) -> Dataset:
         raise UsageError("--task pose needs keypoints, and the source has none")
     if task not in (None, "pose") or not objects.keypoints.shape[1]:
         dataset = replace(dataset, objects=objects.with_keypoints(0), skeletons={})
+    else:  # objects that were refused may have had more
+        most = max((len(skeleton.names) for skeleton in dataset.skeletons.values()), default=0)
+        dataset = replace(dataset, objects=objects.with_keypoints(most))
     if task in ("detect", "pose") and not reading.redraws:
         blank = np.full(len(objects), None)
         return dataset.with_objects(outline=Outlines.none(len(objects)), mask=blank)
