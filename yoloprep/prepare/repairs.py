@@ -100,11 +100,11 @@ def _keypoints_inside(dataset: Dataset, ledger: Ledger) -> Dataset:
     if not keypoints.size:
         return dataset
     frames, points, flags = dataset.frames[:, None], keypoints[..., :2], keypoints[..., 2]
-    predicted = _any((flags > 0) & (flags < 1))[:, None]  # confidences, in place of flags
-    unsure = predicted & (flags < LEAST_KEYPOINT_CONFIDENCE)
+    doubtful = _any((flags > 0) & (flags < LEAST_KEYPOINT_CONFIDENCE))
     fault = f"has one with a confidence below {LEAST_KEYPOINT_CONFIDENCE}"
-    dataset.report_objects(_any(unsure & (flags > 0)), "unsure-keypoint", fault, ledger)
-    flags = np.where(predicted, 2 * ~unsure, flags)
+    dataset.report_objects(doubtful, "unsure-keypoint", fault, ledger)
+    predicted = _any((flags > 0) & (flags < 1))  # confidences, in place of flags
+    flags[predicted] = 2 * (flags[predicted] >= LEAST_KEYPOINT_CONFIDENCE)
     inside = points.clip(0, frames)
     outside = (np.abs(inside - points) > _NOISE * frames).any(axis=2) & (flags > 0)
     dataset.report_objects(outside.any(axis=1), "keypoint-outside", "has one outside", ledger)
