@@ -262,6 +262,11 @@ class Dataset:
     def with_objects(self, **columns: Any) -> "Dataset":
         return replace(self, objects=replace(self.objects, **columns))
 
+    def with_skeletons(self, skeletons: dict[str, Skeleton]) -> "Dataset":
+        """With as many keypoints for each object as the longest of these has."""
+        most = max((len(skeleton.names) for skeleton in skeletons.values()), default=0)
+        return replace(self, objects=self.objects.with_keypoints(most), skeletons=skeletons)
+
     def relabelled(self, classes: Sequence[str]) -> "Dataset":
         """Under another class table, which must hold every name in use."""
         index = {name: number for number, name in enumerate(classes)}

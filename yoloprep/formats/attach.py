@@ -1,19 +1,17 @@
 """Gives parsed labels their image files and splits."""
 
 import os
-from collections.abc import Hashable, Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from yoloprep.arrays import column
-from yoloprep.dataset import SPLITS, TRAIN, VAL, Dataset, Images, Objects
+from yoloprep.dataset import Dataset, Images, Objects
 from yoloprep.errors import abridged
+from yoloprep.formats import split_lists
 from yoloprep.formats.pairing import Pairing, split_name, unclaimed
 from yoloprep.formats.source import Source, by_folder, folder_of, name_of, stem_of
 from yoloprep.formats.words import fold
-
-Key = TypeVar("Key", bound=Hashable)
 
 
 def by_stated_name(source: Source, dataset: Dataset, hints: Iterable[str]) -> Dataset:
@@ -54,7 +52,7 @@ def by_own_stem(source: Source, dataset: Dataset) -> Dataset:
     dataset = dataset.with_images(name=names)
     if source.whole and not source.options.images_dir:
         dataset = with_unlabelled(source, dataset, unclaimed(source, (p for f in found for p in f)))
-    return split_by_folders(source, dataset)
+    return split_lists.applied(source, split_by_folders(source, dataset))
 
 
 def _attached(source: Source, dataset: Dataset, found: Sequence[Sequence[str]]) -> Dataset:
@@ -100,22 +98,3 @@ def split_by_folders(source: Source, dataset: Dataset) -> Dataset:
     homes = [(origin.rpartition(os.sep)[0], path.rpartition(os.sep)[0]) for origin, path in files]
     splits = {folders: source.split_by_folder(*folders) for folders in set(homes)}
     return dataset.with_images(split=np.fromiter(map(splits.get, homes), np.int8, len(homes)))
-
-
-def one_split_each(
-    source: Source, members: dict[int, dict[Key, tuple[str, int]]]
-) -> dict[Key, int]:
-    """From each split's members, with the file and line that list them, to each member's split.
-
-    A val that merely repeats train is no split. Otherwise the held-out split keeps a shared image.
-    """
-    if TRAIN in members and members.get(VAL, {}).keys() == members[TRAIN].keys():
-        members = {split: keys for split, keys in members.items() if split != VAL}
-    splits: dict[Key, int] = {}
-    for split in sorted(members):
-        for key in filter(splits.__contains__, members[split]):
-            name, (file, line) = os.path.basename(str(key)), members[split][key]
-            message = f"{name} is in both {SPLITS[splits[key]]} and {SPLITS[split]}"
-            source.ledger.report("split-overlap", file, message, line)
-        splits |= dict.fromkeys(members[split], split)
-    return splits

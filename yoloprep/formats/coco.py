@@ -141,11 +141,8 @@ def _read_file(source: Source, path: str) -> tuple[Dataset, list[Category]]:
     order = order[((image >= 0) & (label >= 0))[order]]
     objects = replace(objects, image=image, label=label.astype(np.int32))
     objects = objects if keeps_all(order, len(objects)) else objects.take(order)
-    skeletons = _skeletons(categories, classes, objects)
-    most = max((len(skeleton.names) for skeleton in skeletons.values()), default=0)
-    objects = objects.with_keypoints(most if objects.keypoints.shape[1] else 0)
-    dataset = Dataset(classes, replace(images, usable=usable), objects, skeletons=skeletons)
-    return dataset, categories
+    dataset = Dataset(classes, replace(images, usable=usable), objects)
+    return dataset.with_skeletons(_skeletons(categories, classes, objects)), categories
 
 
 def _images(path: str, entries: list[Image]) -> Images:

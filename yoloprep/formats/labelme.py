@@ -10,7 +10,7 @@ import numpy as np
 
 from yoloprep import text
 from yoloprep.errors import BadFileError
-from yoloprep.formats import attach, class_lists, figures, split_lists
+from yoloprep.formats import attach, class_lists, figures
 from yoloprep.formats.collector import NO_BOX, Collector, Draft, collect
 from yoloprep.formats.source import Source
 
@@ -48,7 +48,6 @@ def detect(source: Source) -> bool:
 
 def read(source: Source) -> Draft:
     dataset = attach.by_own_stem(source, collect(source, _parse, source.chosen[".json"]))
-    dataset = split_lists.applied(source, dataset)
     images, paths = dataset.images, dataset.images.path.copy()
     for row in np.flatnonzero((paths == "") & images.usable):
         fields = text.read_json(images.origin[row], source.options.encoding, dict)

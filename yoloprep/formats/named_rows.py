@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from yoloprep import text
 from yoloprep.errors import BadFileError
-from yoloprep.formats import attach, class_lists, figures, split_lists
+from yoloprep.formats import attach, class_lists, figures
 from yoloprep.formats.collector import NO_BOX, Collector, Draft, collect
 from yoloprep.formats.source import Source, by_folder
 from yoloprep.text import is_number
@@ -30,7 +30,6 @@ class RowFormat:
         ]
         files = files or [path for path in source.chosen[".txt"] if path not in others]
         dataset = attach.by_own_stem(source, collect(source, self._parse, files))
-        dataset = split_lists.applied(source, dataset)
         return Draft(dataset, class_lists.table_beside(source, dataset))
 
     def _holds_labels(self, source: Source, path: str) -> bool:

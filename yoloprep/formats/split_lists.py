@@ -3,18 +3,21 @@
 import os
 import re
 from collections import defaultdict
+from collections.abc import Hashable
 from itertools import repeat
+from typing import TypeVar
 
 import numpy as np
 
 from yoloprep import text
-from yoloprep.dataset import SPLITS, TEST, TRAIN, UNLISTED, Dataset
+from yoloprep.dataset import SPLITS, TEST, TRAIN, UNLISTED, VAL, Dataset
 from yoloprep.errors import BadFileError
 from yoloprep.findings import Finding
-from yoloprep.formats import attach, words
+from yoloprep.formats import words
 from yoloprep.formats.pairing import split_name
 from yoloprep.formats.source import Source, by_folder, folder_of, stem_of
 
+Key = TypeVar("Key", bound=Hashable)
 _PRESENCE_FLAG = re.compile(r"\s+(-1|0|1)$")
 
 
@@ -87,7 +90,26 @@ def _listed(source: Source, files: list[str], known: set[str]) -> dict[str, int]
             absent = [finding for finding in absent if finding.file != file]
     source.ledger.findings += absent
     # trainval, and lists such as CVAT's default.txt, only add images that no split has.
-    return dict.fromkeys(unions, TRAIN) | attach.one_split_each(source, members)
+    return dict.fromkeys(unions, TRAIN) | one_split_each(source, members)
+
+
+def one_split_each(
+    source: Source, members: dict[int, dict[Key, tuple[str, int]]]
+) -> dict[Key, int]:
+    """From each split's members, with the file and line that list them, to each member's split.
+
+    A val that merely repeats train is no split. Otherwise the held-out split keeps a shared image.
+    """
+    if TRAIN in members and members.get(VAL, {}).keys() == members[TRAIN].keys():
+        members = {split: keys for split, keys in members.items() if split != VAL}
+    splits: dict[Key, int] = {}
+    for split in sorted(members):
+        for key in filter(splits.__contains__, members[split]):
+            name, (file, line) = os.path.basename(str(key)), members[split][key]
+            message = f"{name} is in both {SPLITS[splits[key]]} and {SPLITS[split]}"
+            source.ledger.report("split-overlap", file, message, line)
+        splits |= dict.fromkeys(members[split], split)
+    return splits
 
 
 def _known_id(row: str, known: set[str]) -> str | None:

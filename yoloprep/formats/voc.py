@@ -12,7 +12,7 @@ from yoloprep.dataset import Dataset
 from yoloprep.errors import BadFileError
 from yoloprep.findings import Ledger
 from yoloprep.folder import Folder, as_lines
-from yoloprep.formats import attach, class_lists, figures, split_lists
+from yoloprep.formats import attach, class_lists, figures
 from yoloprep.formats.collector import NO_BOX, Collector, Draft, Ring, collect
 from yoloprep.formats.source import Source
 from yoloprep.formats.writer import Index, Writer, stem
@@ -30,7 +30,7 @@ def detect(source: Source) -> bool:
 
 def read(source: Source) -> Draft:
     dataset = collect(source, _parse, source.chosen[".xml"])
-    dataset = split_lists.applied(source, attach.by_own_stem(source, dataset))
+    dataset = attach.by_own_stem(source, dataset)
     return Draft(dataset, class_lists.table_beside(source, dataset))
 
 

@@ -100,8 +100,7 @@ def _with_shapes(source: Source, dataset: Dataset, description: Description) -> 
         source.ledger.report("keypoints-assumed", source.name, message)
     skeleton = description.skeleton or Skeleton.numbered(count)
     skeletons = dict.fromkeys(dataset.classes, skeleton) if skeleton.names else {}
-    objects = replace(objects, box=box).with_keypoints(len(skeleton.names))
-    return replace(dataset, objects=objects, task=task, skeletons=skeletons)
+    return replace(dataset.with_objects(box=box), task=task).with_skeletons(skeletons)
 
 
 def _tables(

@@ -7,7 +7,7 @@ from collections import defaultdict
 from yoloprep import text
 from yoloprep.dataset import SPLITS
 from yoloprep.errors import BadFileError
-from yoloprep.formats import attach, class_lists, split_lists, words
+from yoloprep.formats import class_lists, split_lists, words
 from yoloprep.formats.pairing import Pairing, unclaimed
 from yoloprep.formats.source import Source, by_folder, folder_of, name_of, stem_of
 from yoloprep.formats.yolo_description import Description
@@ -54,7 +54,7 @@ def listed_images(source: Source, description: Description) -> dict[str, int]:
                     members[split].update(dict.fromkeys(paths, (description.file, 0)))
             if pairing and place in entries:
                 members[split].update(_located(source, pairing, place, entries[place]))
-    return attach.one_split_each(source, members)
+    return split_lists.one_split_each(source, members)
 
 
 def _lists_at_hand(source: Source) -> dict[int, list[str]]:

@@ -1,7 +1,6 @@
 """Which shapes the labels keep, by task."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -39,11 +38,9 @@ def for_task(dataset: Dataset, reading: Reading) -> Dataset:
     objects, task = dataset.objects, dataset.task
     if task == "pose" and len(objects) and not objects.keypoints.shape[1]:
         raise UsageError("--task pose needs keypoints, and the source has none")
-    if task not in (None, "pose") or not objects.keypoints.shape[1]:
-        dataset = replace(dataset, objects=objects.with_keypoints(0), skeletons={})
-    else:  # objects that were refused may have had more
-        most = max((len(skeleton.names) for skeleton in dataset.skeletons.values()), default=0)
-        dataset = replace(dataset, objects=objects.with_keypoints(most))
+    posed = task in (None, "pose") and objects.keypoints.shape[1]
+    # Even if they stay, since objects that were refused may have had more keypoints.
+    dataset = dataset.with_skeletons(dataset.skeletons if posed else {})
     if task in ("detect", "pose") and not reading.redraws:
         blank = np.full(len(objects), None)
         return dataset.with_objects(outline=Outlines.none(len(objects)), mask=blank)
