@@ -61,6 +61,7 @@ _CODES = {
         "split-overlap": "The image stays in the held-out split only.",
         "keypoint-outside": "The keypoint was marked unlabelled.",
         "unsure-keypoint": "The keypoint was marked unlabelled, and the others visible.",
+        "unfinished-image": "The copy was given the end that the file lacks.",
         "repeated-class": "The later class was given a suffix, so that no index moves.",
     },
     "note": {
@@ -85,6 +86,9 @@ _CODES = {
         "stand-in-split": "For real held-out splits, use --split 80/10/10.",
         "repeated-copies": "Add a step with a range of strengths, such as --hsv or --scale.",
         "never-mirrored": "Give flip_idx in data.yaml, or name keypoints left_... and right_....",
+        "saved-upright": "This format's usual loaders ignore EXIF, so the pixels were turned.",
+        "bit-depth": "If the camera records another number of bits, give it with --bit-depth.",
+        "extra-keypoints": "Only `keypoints` is read; join the others to it if they are wanted.",
         "depth-reduced": "To keep depth and alpha, use --image-format png.",
     },
 }
