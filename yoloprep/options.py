@@ -129,6 +129,9 @@ class Options(Settings):
     skip_bad: bool = setting(False, "Go on without files that cannot be read.", "policy")
 
     overwrite: bool = setting(False, "Replace what yoloprep wrote in OUT before.", "job")
+    discard_edits: bool = setting(
+        False, "Let --overwrite replace files that were edited after yoloprep wrote them.", "job"
+    )
     resume: bool = setting(False, "Finish an interrupted run.", "job")
     dry_run: bool = setting(False, "Report counts and expected size; write nothing.", "job")
     shard: str | None = setting(
