@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -25,6 +26,7 @@ COMMANDS = {
     "augment": "augment --mosaic --mixup --copy-paste --hsv --flip --degrees 9 --imgsz 64",
     "tile": "tile --size 256 --to voc",
 }
+WORKERS = ["forked", "spawned"]  # the command line's, and those of a program with threads
 MARKERS = {"annotations", "tensors.json", "data.yaml", "Annotations", "yoloprep.json"}
 
 
@@ -34,15 +36,35 @@ class Job(NamedTuple):
     changes: int
 
 
-def start(fault, nth, command):
-    words = [sys.executable, sabotage.__file__, fault, str(nth), *shlex.split(command)]
+def start(fault, nth, command, workers="forked", counter=None):
+    words = [sys.executable, sabotage.__file__, workers, *shlex.split(command)]
+    environment = sabotage.environment(fault, nth, counter or new_counter())
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen(words, start_new_session=True, **pipes)
+    return subprocess.Popen(words, start_new_session=True, env=environment, **pipes)
 
 
-def struck(fault, nth, command):
+def new_counter():
+    descriptor, path = tempfile.mkstemp(dir=os.environ["COUNTERS"])
+    os.close(descriptor)
+    return path
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _folder_for_counters(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("COUNTERS", str(tmp_path_factory.mktemp("counters")))
+        yield
+
+
+def count_changes(command):
+    counter = new_counter()
+    assert struck("none", 0, command, counter=counter)[0] == 0
+    return os.path.getsize(counter)
+
+
+def struck(fault, nth, command, **settings):
     """The exit code and outputs. They end only when every worker has gone too."""
-    process = start(fault, nth, command)
+    process = start(fault, nth, command, **settings)
     outputs = process.communicate(timeout=60)
     assert "Traceback" not in outputs[1]
     return process.returncode, *outputs
@@ -51,8 +73,8 @@ def struck(fault, nth, command):
 @pytest.fixture(scope="module", params=COMMANDS)
 def job(request, sample, tmp_path_factory):
     out, command = tmp_path_factory.mktemp("job") / "out", f"{COMMANDS[request.param]} {sample}/voc"
-    _, changes, _ = struck("count", 0, f"{command} -o {out} --jobs 1 --quiet")
-    return Job(f"{command} -o out", files.contents(out), int(changes))
+    changes = count_changes(f"{command} -o {out} --jobs 1")
+    return Job(f"{command} -o out", files.contents(out), changes)
 
 
 def assert_resumes(job):
@@ -61,9 +83,9 @@ def assert_resumes(job):
     assert set(os.listdir("out/.yoloprep")) == {"lock", "manifest.json"}
 
 
-@pytest.mark.parametrize("method", ["count", "spawn"], ids=["fork", "spawn"])
-def test_two_workers(job, method):
-    assert struck(method, 0, f"{job.command} --jobs 2")[0] == 0
+@pytest.mark.parametrize("workers", WORKERS)
+def test_two_workers(job, workers):
+    assert struck("none", 0, f"{job.command} --jobs 2", workers=workers)[0] == 0
     assert files.contents("out") == job.expected
 
 
@@ -90,8 +112,8 @@ def test_a_killed_shard_is_run_again(job):
     assert files.contents("out") == job.expected
 
 
-def doom_worker():
-    sabotage.at_nth_change(3, lambda path: os.kill(os.getpid(), signal.SIGKILL))
+def doom_worker(counter):
+    sabotage.at_nth_change(3, lambda path: os.kill(os.getpid(), signal.SIGKILL), counter)
     return os.getpid()
 
 
@@ -101,7 +123,7 @@ def test_dask_with_a_worker_killed_midway(job):
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, **addresses) as cluster,
         distributed.Client(cluster) as client,
     ):
-        [doomed] = client.run(doom_worker, workers=[min(client.nthreads())]).values()
+        [doomed] = client.run(doom_worker, new_counter(), workers=[min(client.nthreads())]).values()
         assert struck("none", 0, f"{job.command} --scheduler {cluster.scheduler_address}")[0] == 0
         assert not psutil.pid_exists(doomed)
     assert files.contents("out") == job.expected
@@ -109,9 +131,10 @@ def test_dask_with_a_worker_killed_midway(job):
 
 def test_kills_at_random_points(job):
     rng = random.Random(job.changes)
-    for _ in range(4):
+    for workers in WORKERS * 2:
         nth = rng.randint(1, job.changes // 4)
-        assert struck("kill", nth, f"{job.command} --resume --jobs 2")[0] == -signal.SIGKILL
+        command = f"{job.command} --resume --jobs 2"
+        assert struck("kill", nth, command, workers=workers)[0] == -signal.SIGKILL
         assert not files.contents("out")
     assert_resumes(job)
 
@@ -136,8 +159,10 @@ def test_a_kill_while_the_dataset_is_put_in_place(job, before_end):
         ("unwritable", 1, "Permission denied"),
     ],
 )
-def test_faults(job, fault, code, cause):
-    found, printed, messages = struck(fault, job.changes // 3, f"{job.command} --jobs 2 --json")
+@pytest.mark.parametrize("workers", WORKERS)
+def test_faults(job, fault, code, cause, workers):
+    command = f"{job.command} --jobs 2 --json"
+    found, printed, messages = struck(fault, job.changes // 3, command, workers=workers)
     assert found == code
     if cause:
         assert cause in messages
@@ -156,8 +181,8 @@ def test_a_write_that_fails_midway(job):
 
 def test_resuming_redoes_no_finished_work(job):
     struck("kill", job.changes * 3 // 4, f"{job.command} --jobs 1")
-    _, changes, _ = struck("count", 0, f"{job.command} --jobs 1 --resume --quiet")
-    assert int(changes) < job.changes // 4 + 20  # a chunk, and completing the dataset
+    changes = count_changes(f"{job.command} --jobs 1 --resume")
+    assert changes < job.changes // 4 + 20  # a chunk, and completing the dataset
 
 
 @pytest.mark.parametrize("before_end", [30, 0])
@@ -254,7 +279,7 @@ def test_200_images_are_enough_work_for_32_workers(monkeypatch):
     files.voc("in", {f"{n}.jpg": [] for n in range(200)})
     counts = []
 
-    def in_turn(self, function, tasks, count):
+    def in_turn(self, function, tasks, count, seconds):
         counts.append(count)
         return map(function, tasks)
 

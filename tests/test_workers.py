@@ -110,6 +110,6 @@ def test_a_block_is_freed_as_soon_as_it_is_done(sample, three_cores):
 @given(st.integers(0, 3000), st.integers(1, 300), st.integers(1, 64))
 def test_batches_hold_every_item_once_and_in_order(count, least, jobs):
     pool = Workers(Options(jobs=jobs, quiet=True))
-    pool.map = lambda function, tasks, _: map(function, tasks)
+    pool.map = lambda function, tasks, *_: map(function, tasks)
     batches = pool.batches("", list, range(count), least)
     assert [item for batch in batches for item in batch] == list(range(count))

@@ -40,3 +40,7 @@ def __getattr__(name: str) -> Any:
             if found := vars(importlib.import_module(f"yoloprep.{module}")).get(name):
                 return found
     raise AttributeError(f"module 'yoloprep' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

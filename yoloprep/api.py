@@ -78,7 +78,7 @@ def augment(
     options: Options = DEFAULTS,
     *,
     to: str = "yolo",
-    steps: "Iterable[Step | Custom | str] | None" = None,
+    steps: Iterable[Step | Custom | str] | None = None,
 ) -> Summary:
     """Write the dataset with new copies of its training images.
 

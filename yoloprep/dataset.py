@@ -44,9 +44,9 @@ class Table:
     @classmethod
     def concat(cls, parts: Sequence[Self]) -> Self:
         def join(columns: list[Any]) -> Any:
-            return (Outlines.concat if isinstance(columns[0], Outlines) else np.concatenate)(
-                columns
-            )
+            if isinstance(columns[0], Outlines):
+                return Outlines.concat(columns)
+            return np.concatenate(columns)
 
         names = parts[0].columns()
         return cls(**{name: join([getattr(part, name) for part in parts]) for name in names})
@@ -166,7 +166,7 @@ class Skeleton(NamedTuple):
     flip: tuple[int, ...] = ()  # which keypoint each becomes in a mirror
 
     @classmethod
-    def numbered(cls, count: int) -> "Skeleton":
+    def numbered(cls, count: int) -> Skeleton:
         return cls(tuple(map(str, range(count))))
 
     @staticmethod
@@ -201,7 +201,7 @@ class Dataset:
     roots: tuple[str, ...] = ()  # the folder of each source
 
     @classmethod
-    def concat(cls, parts: Sequence["Dataset"]) -> "Dataset":
+    def concat(cls, parts: Sequence[Dataset]) -> Dataset:
         """One after another, with classes joined by name."""
         if len(parts) == 1:
             return parts[0]
@@ -235,7 +235,7 @@ class Dataset:
         """The splits that have images."""
         return [name for n, name in enumerate(SPLITS) if (self.images.split == n).any()]
 
-    def in_split(self, name: str) -> "Dataset":
+    def in_split(self, name: str) -> Dataset:
         return self.take(np.flatnonzero(self.images.split == SPLITS.index(name)))
 
     @property
@@ -256,24 +256,24 @@ class Dataset:
         file: str = self.images.path[row].removeprefix(root) or self.images.name[row]
         return file.replace(os.sep, "/")
 
-    def with_images(self, **columns: Any) -> "Dataset":
+    def with_images(self, **columns: Any) -> Dataset:
         return replace(self, images=replace(self.images, **columns))
 
-    def with_objects(self, **columns: Any) -> "Dataset":
+    def with_objects(self, **columns: Any) -> Dataset:
         return replace(self, objects=replace(self.objects, **columns))
 
-    def with_skeletons(self, skeletons: dict[str, Skeleton]) -> "Dataset":
+    def with_skeletons(self, skeletons: dict[str, Skeleton]) -> Dataset:
         """With as many keypoints for each object as the longest of these has."""
         most = max((len(skeleton.names) for skeleton in skeletons.values()), default=0)
         return replace(self, objects=self.objects.with_keypoints(most), skeletons=skeletons)
 
-    def relabelled(self, classes: Sequence[str]) -> "Dataset":
+    def relabelled(self, classes: Sequence[str]) -> Dataset:
         """Under another class table, which must hold every name in use."""
         index = {name: number for number, name in enumerate(classes)}
         new = np.array([index.get(name, -1) for name in self.classes], np.int32)
         return replace(self.with_objects(label=new[self.objects.label]), classes=tuple(classes))
 
-    def take(self, rows: Array) -> "Dataset":
+    def take(self, rows: Array) -> Dataset:
         """These images, in this order, with their objects."""
         if keeps_all(rows, len(self.images)):
             return self
@@ -282,14 +282,14 @@ class Dataset:
         objects = replace(objects, image=owners(counts))
         return replace(self, images=self.images.take(rows), objects=objects)
 
-    def without_images(self, mask: Array, reason: str, ledger: Ledger) -> "Dataset":
+    def without_images(self, mask: Array, reason: str, ledger: Ledger) -> Dataset:
         if not mask.any():
             return self
         ledger.drop(reason, self.counts[mask].sum())
         ledger.images_dropped[reason] += int(mask.sum())
         return self.take(np.flatnonzero(~mask))
 
-    def without_objects(self, mask: Array, reason: str, ledger: Ledger) -> "Dataset":
+    def without_objects(self, mask: Array, reason: str, ledger: Ledger) -> Dataset:
         if not mask.any():
             return self
         ledger.drop(reason, mask.sum())
@@ -307,7 +307,7 @@ class Dataset:
                 code, images.origin[image], message, int(objects.line[row]), images.path[image]
             )
 
-    def condemning(self, mask: Array) -> "Dataset":
+    def condemning(self, mask: Array) -> Dataset:
         """With the images of these objects marked unusable."""
         usable = self.images.usable.copy()
         usable[self.objects.image[mask]] = False

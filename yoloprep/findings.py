@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, SupportsInt
 
 from yoloprep.errors import YoloprepError
 
@@ -145,11 +145,11 @@ class Ledger:
     def report(self, code: str, file: str, message: str, line: int = 0, image: str = "") -> None:
         self.findings.append(Finding(code, file, message, line, image))
 
-    def drop(self, reason: str, count: int) -> None:
+    def drop(self, reason: str, count: SupportsInt) -> None:
         if count:
             self.dropped[reason] += int(count)
 
-    def absorb(self, other: "Ledger") -> None:
+    def absorb(self, other: Ledger) -> None:
         self.findings += other.findings
         self.read += other.read
         self.dropped.update(other.dropped)

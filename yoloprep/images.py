@@ -54,7 +54,7 @@ def image_bytes(path: str) -> bytes:
         # Only the ASCII matters here, whatever encoding the labels have.
         fields = decode_json(data.decode("ascii", "ignore").replace("\0", ""), dict)
         return base64.b64decode(fields["imageData"])
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise BadFileError("bad-image", "holds damaged image data") from None
 
 
@@ -98,7 +98,7 @@ def _plain_jpeg(head: bytes) -> tuple[str, int, int, int] | None:
         return None
     try:
         height, width, _, _ = simplejpeg.decode_jpeg_header(head)
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         return None
     return ("JPEG", width, height, 1) if width * height else None
 

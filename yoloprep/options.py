@@ -156,7 +156,7 @@ class Options(Settings):
             codecs.encode("", self.encoding or "utf-8").decode()
         except re.error as error:
             raise UsageError(f"--group-by is not a regular expression: {error}") from None
-        except (LookupError, TypeError, AttributeError):
+        except LookupError, TypeError, AttributeError:
             raise UsageError(f"--encoding {self.encoding} is unknown; try gbk or cp1252") from None
 
     def split_shares(self) -> tuple[float, ...] | None:

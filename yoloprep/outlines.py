@@ -22,11 +22,11 @@ class Outlines:
     ring_counts: Array
 
     @classmethod
-    def none(cls, count: int) -> "Outlines":
+    def none(cls, count: int) -> Outlines:
         return cls(np.zeros((0, 2)), np.zeros(0, np.int64), np.zeros(count, np.int32))
 
     @classmethod
-    def of(cls, objects: Sequence[Sequence[Array]]) -> "Outlines":
+    def of(cls, objects: Sequence[Sequence[Array]]) -> Outlines:
         rings = [ring for parts in objects for ring in parts]
         return cls(
             np.concatenate([np.zeros((0, 2)), *rings]),
@@ -35,13 +35,13 @@ class Outlines:
         )
 
     @classmethod
-    def uniform(cls, rings: Array) -> "Outlines":
+    def uniform(cls, rings: Array) -> Outlines:
         """From an array of shape (objects, points, 2)."""
         count, size, _ = rings.shape
         return cls(rings.reshape(-1, 2), np.full(count, size), np.ones(count, np.int32))
 
     @classmethod
-    def concat(cls, parts: Sequence["Outlines"]) -> "Outlines":
+    def concat(cls, parts: Sequence[Outlines]) -> Outlines:
         return cls(
             np.concatenate([part.points for part in parts]),
             np.concatenate([part.ring_sizes for part in parts]),
@@ -72,7 +72,7 @@ class Outlines:
     def present(self) -> Array:
         return self.ring_counts > 0
 
-    def __getitem__(self, rows: Array) -> "Outlines":
+    def __getitem__(self, rows: Array) -> Outlines:
         counts = self.ring_counts[rows]
         if not counts.any():
             return Outlines.none(len(counts))
@@ -84,32 +84,32 @@ class Outlines:
         edges = self.ring_starts[self.first_ring[row] : self.first_ring[row + 1] + 1]
         return [self.points[start:stop] for start, stop in pairwise(edges.tolist())]
 
-    def at(self, points: Array) -> "Outlines":
+    def at(self, points: Array) -> Outlines:
         """The same rings through other points."""
         return Outlines(points, self.ring_sizes, self.ring_counts)
 
-    def replaced(self, rows: Array, new: "Outlines") -> "Outlines":
+    def replaced(self, rows: Array, new: Outlines) -> Outlines:
         if not len(rows):
             return self
         order = np.arange(len(self))
         order[rows] = len(self) + np.arange(len(rows))
         return Outlines.concat([self, new])[order]
 
-    def only(self, objects: Array) -> "Outlines":
+    def only(self, objects: Array) -> Outlines:
         """With no rings for the objects outside this mask."""
         return self._with_rings(objects.repeat(self.ring_counts))
 
-    def without_slivers(self) -> "Outlines":
+    def without_slivers(self) -> Outlines:
         """Without rings of fewer than three points."""
         return self._with_rings(self.ring_sizes >= 3)
 
-    def _with_rings(self, kept: Array) -> "Outlines":
+    def _with_rings(self, kept: Array) -> Outlines:
         if kept.all():
             return self
         counts = np.bincount(owners(self.ring_counts)[kept], minlength=len(self))
         return Outlines(self.points[kept.repeat(self.ring_sizes)], self.ring_sizes[kept], counts)
 
-    def or_else(self, box: Array) -> "Outlines":
+    def or_else(self, box: Array) -> Outlines:
         """With its box for each object that has no ring."""
         bare = np.flatnonzero(~self.present)
         return self.replaced(bare, Outlines.uniform(boxes.corners(box[bare])))
@@ -127,7 +127,7 @@ class Outlines:
         of_rings = np.abs(np.add.reduceat(x * next_y - y * next_x, self.ring_starts[:-1])) / 2
         return np.bincount(owners(self.ring_counts), of_rings, len(self))
 
-    def joined(self) -> "Outlines":
+    def joined(self) -> Outlines:
         """One ring for each object, as YOLO needs."""
         split = np.flatnonzero(self.ring_counts > 1)
         return self.replaced(

@@ -41,5 +41,5 @@ def read_provenance(folder: str) -> Iterator[Made]:
             try:
                 if line.strip():
                     yield decode(line)
-            except (msgspec.DecodeError, UnicodeError):
+            except msgspec.DecodeError, UnicodeError:
                 raise UsageError(f"{path}:{number} is damaged; restore or remove it") from None

@@ -4,11 +4,9 @@ import dataclasses
 import math
 from collections.abc import Mapping, Set, ValuesView
 from numbers import Integral, Real
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from yoloprep.errors import UsageError, suggestion
-
-T = TypeVar("T")
 
 
 class About(NamedTuple):
@@ -20,7 +18,7 @@ class About(NamedTuple):
     flag: str = ""  # on the command line, where it is not the field's name
 
 
-def setting(default: T, help: str, group: str = "", **about: Any) -> T:
+def setting[T](default: T, help: str, group: str = "", **about: Any) -> T:
     return dataclasses.field(default=default, metadata={"about": About(help, group, **about)})
 
 

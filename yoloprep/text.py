@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 from lxml import etree
 
+from yoloprep import json_depth
 from yoloprep.errors import BadFileError
 
 MOST_TEXT_BYTES = 2 << 30
@@ -85,7 +86,7 @@ def peek(path: str, encoding: str | None, length: int = 4096) -> str:
         with open(path, "rb") as file:
             data = file.read(length)
         return data.decode(bom_encoding(data) or encoding or "utf-8", "replace").replace("\0", "")
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         return ""
 
 
@@ -99,7 +100,7 @@ def number(text: Any, what: str) -> float:
     """A finite number, with a decimal point or a decimal comma."""
     try:
         value = float(text)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         value = _with_comma(text, what)
     if -LARGEST_NUMBER <= value <= LARGEST_NUMBER:
         return value
@@ -114,7 +115,7 @@ def numbers(texts: Sequence[Any], whats: Iterable[str]) -> list[float]:
         values = list(map(float, texts))
         if math.hypot(*values) <= LARGEST_NUMBER:
             return values
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         pass
     return list(map(number, texts, whats))
 
@@ -204,6 +205,8 @@ def read_yaml(path: str, encoding: str | None) -> dict[str, Any]:
 
 def decode_json(data: Any, kind: Any) -> Any:
     """UTF-8 JSON as `kind`. Numbers may be written as strings."""
+    if json_depth.is_too_deep(data):
+        raise BadFileError("over-limit", f"is nested deeper than {json_depth.LIMIT} levels")
     try:
         return msgspec.json.decode(data, type=kind, strict=False)
     except msgspec.ValidationError as error:

@@ -1,6 +1,7 @@
 """Settings of the process that suit many small images."""
 
 import gc
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +9,15 @@ from contextlib import contextmanager
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
-def keep_freed_memory() -> None:
+def tune_process() -> None:
+    """Set up a process that is all ours: the command line's, or a worker's."""
+    # Work is spread over processes, and idle BLAS threads take longer to start than a small job.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # or imports and parsers would search for cycles in vain
+    _keep_freed_memory()
+
+
+def _keep_freed_memory() -> None:
     """glibc hands large blocks back at once, and the next image pays a page fault every 4 kB."""
     if sys.platform == "linux":
         import ctypes

@@ -1,7 +1,6 @@
 """The command line: the only package that knows click."""
 
 import atexit
-import gc
 import os
 import signal
 import sys
@@ -15,7 +14,7 @@ from yoloprep.cli import reviewing, writing
 from yoloprep.cli.printing import fail
 from yoloprep.errors import YoloprepError
 from yoloprep.findings import DatasetError
-from yoloprep.tuning import keep_freed_memory
+from yoloprep.tuning import tune_process
 from yoloprep.version import VERSION
 
 _AFTER_SIGNAL = 128
@@ -50,10 +49,7 @@ def _stop(number: int, _: FrameType | None) -> None:
 
 
 def main() -> NoReturn:
-    # Work is spread over processes, and idle BLAS threads take longer to start than a small job.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(100_000)  # or imports, and workers that parse, would search for cycles in vain
-    keep_freed_memory()
+    tune_process()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
     for name in ("stdout", "stderr"):

@@ -65,7 +65,7 @@ def stats(as_json: bool, **values: Any) -> None:
         say(_described(result))
 
 
-def _described(stats: "Stats") -> str:
+def _described(stats: Stats) -> str:
     def row(name: str, counts: dict[str, int]) -> list[object]:
         return [name, *counts.values(), sum(counts.values())]
 
@@ -130,7 +130,7 @@ def report(out: str, as_json: bool, **values: Any) -> None:
     print_written("report", written, as_json, options.quiet)
 
 
-def print_written(command: str, written: "Written", as_json: bool, quiet: bool) -> None:
+def print_written(command: str, written: Written, as_json: bool, quiet: bool) -> None:
     if as_json:
         print_json({"command": command, **written.as_json()})
     elif not quiet:

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 from click.core import ParameterSource
@@ -12,9 +12,8 @@ from yoloprep.errors import UsageError
 from yoloprep.options import WRITABLE, Options
 from yoloprep.settings import Setting, Settings
 
-F = TypeVar("F", bound=Callable[..., Any])
-S = TypeVar("S", bound=Settings)
 Values = dict[str, Any]
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 READING = ("format", "reading", "classes", "splitting", "policy", "running")
 WRITING = (*READING, "writing", "job")
@@ -46,12 +45,12 @@ class Command(click.Command):
                     formatter.write_dl(records)
 
 
-def option(*names: str, **settings: Any) -> Callable[[F], F]:
+def option(*names: str, **settings: Any) -> Decorator:
     return click.option(*names, cls=Option, **settings)
 
 
-def each_of(decorators: Iterable[Callable[[F], F]]) -> Callable[[F], F]:
-    def decorate(function: F) -> F:
+def each_of(decorators: Iterable[Decorator]) -> Decorator:
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         for decorator in reversed(list(decorators)):
             function = decorator(function)
         return function
@@ -59,12 +58,12 @@ def each_of(decorators: Iterable[Callable[[F], F]]) -> Callable[[F], F]:
     return decorate
 
 
-def options_of(kind: type[Settings], groups: Sequence[str] | None = None) -> Callable[[F], F]:
+def options_of(kind: type[Settings], groups: Sequence[str] | None = None) -> Decorator:
     wanted = (each for each in kind.described() if groups is None or each.about.group in groups)
     return each_of([_option_for(each) for each in wanted])
 
 
-def _option_for(setting: Setting) -> Callable[[F], F]:
+def _option_for(setting: Setting) -> Decorator:
     about, flag = setting.about, setting.flag
     details: Values = {"metavar": about.metavar, "default": setting.default}
     if setting.kind is bool:
@@ -94,11 +93,11 @@ def given(kind: type[Settings], values: Values) -> Values:
     return {name: values[name] for name in names if source(name) == ParameterSource.COMMANDLINE}
 
 
-def settings_of(kind: type[S], values: Values) -> S:
+def settings_of[S: Settings](kind: type[S], values: Values) -> S:
     return kind(**given(kind, values))
 
 
-def shared(groups: Sequence[str]) -> Callable[[F], F]:
+def shared(groups: Sequence[str]) -> Decorator:
     """SRC, and the options of every command."""
     paths = click.Path(allow_dash=True)
     return each_of([
@@ -108,11 +107,11 @@ def shared(groups: Sequence[str]) -> Callable[[F], F]:
     ])  # fmt: skip
 
 
-def out_option(help: str, metavar: str = "OUT", required: bool = True) -> Callable[[F], F]:
+def out_option(help: str, metavar: str = "OUT", required: bool = True) -> Decorator:
     return option("-o", "--out", required=required, metavar=metavar, type=click.Path(), help=help)
 
 
-def to_option() -> Callable[[F], F]:
+def to_option() -> Decorator:
     return option(
         "--to",
         type=click.Choice(WRITABLE),

@@ -121,7 +121,7 @@ def as_ids(ids: list[Id]) -> Array:
     """Numbers if they all can be, so that 7 and "7" are one id; otherwise text."""
     try:
         return np.array(ids, np.int64)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return np.array([str(id)[:_LONGEST_ID] for id in ids])
 
 

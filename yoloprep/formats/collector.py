@@ -135,7 +135,7 @@ class Collector:
         self.ledger.report(error.code, self.file, error.message, error.line or line)
         self._condemned.append(len(self) - 1)
 
-    def parse(self, parser: "Parser", file: str) -> None:
+    def parse(self, parser: Parser, file: str) -> None:
         self.file, before = file, len(self._names)
         try:
             parser(file, self)

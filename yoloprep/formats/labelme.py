@@ -100,7 +100,7 @@ def _rings(shape: _Shape) -> list[list[float]]:
         try:
             png = Image.open(io.BytesIO(base64.b64decode(shape.mask or "")), formats=["PNG"])
             return figures.traced(np.array(png.convert("L")), int(ring[0]), int(ring[1]))
-        except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        except OSError, ValueError, SyntaxError, Image.DecompressionBombError:
             raise BadFileError("bad-row", f"the mask of {shape.label!r} is damaged") from None
     if shape.shape_type not in (None, "polygon", *_BOXES):
         raise BadFileError("bad-row", f"{shape.label!r} is an unknown {shape.shape_type!r} shape")

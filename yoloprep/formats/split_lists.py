@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable
 from itertools import repeat
-from typing import TypeVar
 
 import numpy as np
 
@@ -17,7 +16,6 @@ from yoloprep.formats import words
 from yoloprep.formats.pairing import split_name
 from yoloprep.formats.source import Source, by_folder, folder_of, stem_of
 
-Key = TypeVar("Key", bound=Hashable)
 _PRESENCE_FLAG = re.compile(r"\s+(-1|0|1)$")
 
 
@@ -93,7 +91,7 @@ def _listed(source: Source, files: list[str], known: set[str]) -> dict[str, int]
     return dict.fromkeys(unions, TRAIN) | one_split_each(source, members)
 
 
-def one_split_each(
+def one_split_each[Key: Hashable](
     source: Source, members: dict[int, dict[Key, tuple[str, int]]]
 ) -> dict[Key, int]:
     """From each split's members, with the file and line that list them, to each member's split.

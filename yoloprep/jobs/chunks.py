@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,8 +18,10 @@ from yoloprep.tuning import one_opencv_thread
 from yoloprep.work import Block, Make, Maker, Sink, Stage
 from yoloprep.workers.threads import on_spare_cores
 
-T = TypeVar("T")
 _FEWEST_CHUNKS = 64  # in a stage, if it has as many outputs
+_SECONDS_TO_COPY = 0.0003  # for one output, roughly
+_SECONDS_TO_DRAW = 0.005
+_SECONDS_PER_SOURCE_BYTE = 1e-8  # to decode
 
 
 class Chunk(NamedTuple):
@@ -42,7 +44,7 @@ def cut(stages: Sequence[Stage]) -> list[list[Chunk]]:
     return chunked
 
 
-def parts(items: list[T], count: int) -> list[list[T]]:
+def parts[T](items: list[T], count: int) -> list[list[T]]:
     """Consecutive, and as equal as can be."""
     return [items[a:b] for a, b in pairwise(len(items) * n // count for n in range(count + 1))]
 
@@ -57,6 +59,16 @@ def runs(chunks: list[Chunk], workers: int) -> list[list[Chunk]]:
     return [*whole[:-spare], *filter(None, divided)]
 
 
+def expected_seconds(dataset: Dataset, run: list[Chunk]) -> float:
+    """Estimate one core's time for a run, to tell whether workers are worth starting."""
+    block = run[0].block
+    outputs = sum(len(chunk.outputs) for chunk in run)
+    if not block.maker.DRAWS:
+        return outputs * _SECONDS_TO_COPY
+    source_bytes = int(dataset.images.stamp[block.rows, 0].sum())
+    return outputs * _SECONDS_TO_DRAW + source_bytes * _SECONDS_PER_SOURCE_BYTE
+
+
 @dataclass
 class Tally:
     ledger: Ledger = field(default_factory=Ledger)
@@ -65,7 +77,7 @@ class Tally:
     others: Counter[str] = field(default_factory=Counter)  # new images and backgrounds
     sizes: dict[str, int] = field(default_factory=dict)  # of the files
 
-    def absorb(self, other: "Tally") -> None:
+    def absorb(self, other: Tally) -> None:
         self.ledger.absorb(other.ledger)
         self.objects.update(other.objects)
         self.images.update(other.images)
@@ -94,7 +106,7 @@ class Receipt(NamedTuple):
         return marshal.dumps((ledger.read, *rows, self.provenance, *(dict(c) for c in counters)))
 
     @classmethod
-    def unpack(cls, data: bytes) -> "Receipt":
+    def unpack(cls, data: bytes) -> Receipt:
         read, findings, indexed, provenance, dropped, *counters, sizes = marshal.loads(data)
         objects, images, others = map(Counter[Any], counters)
         ledger = Ledger([Finding(*finding) for finding in findings], read, Counter(dropped))
@@ -117,7 +129,7 @@ class Stores(NamedTuple):
         try:
             sizes = self.receipt(chunk).tally.sizes
             return all(os.lstat(f"{self.files}/{name}").st_size >= sizes[name] for name in sizes)
-        except (OSError, EOFError, ValueError, TypeError):
+        except OSError, EOFError, ValueError, TypeError:
             return False
 
 

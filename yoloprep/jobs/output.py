@@ -47,7 +47,7 @@ class Output:
                 return state
         except FileNotFoundError:
             return {}
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             pass
         raise YoloprepError(f"{self._path(name)} is damaged, or from a newer yoloprep")
 

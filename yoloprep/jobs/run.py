@@ -62,7 +62,7 @@ def run(job: Job, out: str) -> Summary:
     except BadFileError as error:
         output.abandon()
         raise _every_bad_image(job, error) from None
-    except (DatasetError, UsageError):
+    except DatasetError, UsageError:
         output.abandon()
         raise
     finally:
@@ -84,7 +84,8 @@ def _perform(job: Job, stages: list[list[Chunk]], stores: Stores) -> None:
         return sum(weights.get(name, 0) for name in os.listdir(stores.receipts))
 
     tasks = chunks.tasks(job.dataset, runs, job.writer, stores)
-    results = workers.map(chunks.perform, tasks, len(runs))
+    seconds = sum(chunks.expected_seconds(job.dataset, run) for run in runs)
+    results = workers.map(chunks.perform, tasks, len(runs), seconds)
     with watching("Writing", sum(weights.values()), options.quiet, done):
         list(results)
 
@@ -161,7 +162,7 @@ def _recorded_summary(job: Job, out: str) -> Summary:
             record["bytes"],
             findings,
         )
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         raise YoloprepError(f"the run record in {out} is damaged; use --overwrite") from None
 
 
@@ -170,9 +171,10 @@ def _dry_run(job: Job, out: str, stages: list[list[Chunk]]) -> Summary:
 
     def receipts_of(runs: list[list[Chunk]], renders: bool) -> list[Receipt]:
         tasks = chunks.tasks(job.dataset, runs, job.writer, None, renders)
+        seconds = sum(chunks.expected_seconds(job.dataset, run) for run in runs)
         return [
             receipt
-            for receipts in workers.map(chunks.perform, tasks, len(runs))
+            for receipts in workers.map(chunks.perform, tasks, len(runs), seconds)
             for receipt in receipts
         ]
 

@@ -40,5 +40,5 @@ def _heat(across: Array, down: Array) -> list[tuple[int, int, float, int]]:
 def _bars(values: Array, starts: list[int]) -> list[tuple[int, int, float]]:
     """Where each bar's range starts, its count, and its height from 0 to 1."""
     counts = np.bincount(np.searchsorted(starts, values, "right") - 1, minlength=len(starts))
-    heights = counts / max(1, counts.max())
+    heights = counts / counts.max(initial=1)
     return list(zip(starts, counts.tolist(), heights.round(3).tolist(), strict=True))

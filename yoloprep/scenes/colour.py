@@ -26,7 +26,8 @@ def hsv(image: Array, turns: float, saturation: float, value: float) -> Array:
         planes = cv2.cvtColor(image / np.float32(white), cv2.COLOR_BGR2HSV)
         planes[..., 0] = (planes[..., 0] + 360 * turns) % 360
         planes[..., 1:] = (planes[..., 1:] * (saturation, value)).clip(0, 1)
-        return np.rint(cv2.cvtColor(planes, cv2.COLOR_HSV2BGR) * white).astype(image.dtype)
+        colours: Array = np.rint(cv2.cvtColor(planes, cv2.COLOR_HSV2BGR) * white)
+        return colours.astype(image.dtype)
     # One matrix does all three channels in a sixth of a lookup table's time, but it cannot wrap.
     # OpenCV itself wraps hues above 179, so the shift is made positive by reading the channels
     # backwards, which mirrors the hue circle, and small by rotating them, a third of a turn each.

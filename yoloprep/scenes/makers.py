@@ -4,7 +4,7 @@ import gc
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, groupby, islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,6 @@ from yoloprep.scenes.render import paint, render
 from yoloprep.scenes.scene import PADDING, Scene
 from yoloprep.scenes.sketch import Sketch, Sketcher
 from yoloprep.work import Make, Maker, Sink
-
-T = TypeVar("T")
 
 
 class Attempt(NamedTuple):
@@ -141,7 +139,7 @@ class Studio:
         return Made(path, SPLITS[split], scene.size, dict(scene.drawn), sources).line()
 
 
-def _primed(items: Iterator[T]) -> Iterator[T]:
+def _primed[T](items: Iterator[T]) -> Iterator[T]:
     """The same, with the first already worked out."""
     return chain(list(islice(items, 1)), items)
 

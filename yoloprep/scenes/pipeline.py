@@ -2,11 +2,12 @@
 
 import importlib
 import os
+import pickle
 import sys
 from collections.abc import Callable, Iterable
 from functools import partial
 from random import Random
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,6 @@ from yoloprep.scenes.plan import Draw, Step
 from yoloprep.scenes.scene import Scene
 
 Custom = Callable[[Any, "np.random.Generator"], Any]
-F = TypeVar("F", bound=Callable[[Scene, "np.random.Generator"], Scene])
 
 # Each colour step's function, and how its parameters are drawn.
 _COLOUR_STEPS: dict[str, tuple[Callable[..., Any], Callable[[Random], dict[str, Any]]]] = {
@@ -70,7 +70,7 @@ def _hsv(scene: Scene, draw: Draw) -> Scene:
     return painted.noting("hsv", hue=hue, saturation=saturation, value=value)
 
 
-def scene_step(function: F) -> F:
+def scene_step[F: Callable[[Scene, "np.random.Generator"], Scene]](function: F) -> F:
     """Marks `function(scene, rng) -> scene` as a step that edits the Scene, not the pixels."""
     function.edits_scene = True  # type: ignore[attr-defined]
     return function
@@ -102,6 +102,22 @@ class _UsersStep:
     def __init__(self, name: str, given: Custom | str) -> None:
         self.name, self.given, self.folder = name, given, os.getcwd()
 
+    def __getstate__(self) -> bytes:
+        """Pickle the function by value, since workers cannot import a script or a notebook."""
+        import cloudpickle
+
+        try:
+            state: bytes = cloudpickle.dumps(vars(self))
+        except Exception as error:  # whatever the function's own objects raise
+            raise UsageError(
+                f"the step {self.name} cannot be sent to the workers ({error});"
+                " create that object inside the step, or use jobs=1"
+            ) from None
+        return state
+
+    def __setstate__(self, state: bytes) -> None:
+        vars(self).update(pickle.loads(state))
+
     @property
     def function(self) -> Custom:
         return _imported(self.given, self.folder) if isinstance(self.given, str) else self.given
@@ -130,7 +146,7 @@ def code_of(step: Step) -> str:
         return ""
     try:
         return inspect.getsource(step.apply.function)
-    except (OSError, TypeError):
+    except OSError, TypeError:
         return ""
 
 

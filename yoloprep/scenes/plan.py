@@ -23,7 +23,7 @@ _MOST_ZOOM_KEPT = 1.5  # sources are held with enough detail for this, and no mo
 
 class Step(NamedTuple):
     name: str  # seeds its draws, so adding a step changes no other's
-    apply: Callable[[Scene, "Draw"], Scene]
+    apply: Callable[[Scene, Draw], Scene]
     probability: float = 1
     shapes_partners: bool = False  # whether a later step's partner goes through it too
 

@@ -37,7 +37,7 @@ class Layer(NamedTuple):
         """Of areas; negative if the source is mirrored."""
         return geometry.area_scale(self.matrix, self.window[0])
 
-    def cropped(self, rect: Rect, matrix: Matrix | None = None) -> "Layer":
+    def cropped(self, rect: Rect, matrix: Matrix | None = None) -> Layer:
         """Moved on by the matrix, then cut to a rectangle of the output."""
         total = geometry.chain(self.matrix, matrix) if matrix else self.matrix
         return Layer(self.source, total, geometry.landing_in(rect, self.window, total), *self[3:])
@@ -57,13 +57,13 @@ class Scene(NamedTuple):
     drawn: tuple[tuple[str, Any], ...] = ()  # each step's parameters, for the provenance
 
     @classmethod
-    def of(cls, source: int, size: Size, detail: Point = (1, 1)) -> "Scene":
+    def of(cls, source: int, size: Size, detail: Point = (1, 1)) -> Scene:
         """One whole image, as it is."""
         return cls(
             size, (Layer(source, geometry.IDENTITY, geometry.window_of((0, 0, *size)), detail),)
         )
 
-    def transformed(self, matrix: Any, size: Size | None = None) -> "Scene":
+    def transformed(self, matrix: Any, size: Size | None = None) -> Scene:
         """Through a 3×3 matrix, onto an output of this size. What leaves the output is cut off."""
         if not isinstance(matrix, tuple) or len(matrix) != 9:
             matrix = tuple(float(value) for row in matrix for value in row)
@@ -71,8 +71,8 @@ class Scene(NamedTuple):
         layers = (layer.cropped((0, 0, *size), matrix) for layer in self.layers)
         return Scene(size, tuple(layer for layer in layers if layer.window), *self[2:])
 
-    def painted(self, function: Callable[..., Array], *arguments: Any) -> "Scene":
+    def painted(self, function: Callable[..., Array], *arguments: Any) -> Scene:
         return self._replace(paints=(*self.paints, Paint(function, arguments)))
 
-    def noting(self, step: str, **parameters: Any) -> "Scene":
+    def noting(self, step: str, **parameters: Any) -> Scene:
         return self._replace(drawn=(*self.drawn, (step, parameters)))

@@ -1,22 +1,23 @@
 """The one seam through which work reaches this process, local processes or a Dask cluster."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 from yoloprep.options import Options
+from yoloprep.workers import starting
 from yoloprep.workers.progress import progress
 
-T = TypeVar("T")
-R = TypeVar("R")
+_SECONDS_PER_BATCH = 0.02  # roughly, for a batch of the least length
 
 
 class Pool(Protocol):
     def hire(self, count: int) -> None:
         """Have this many workers, where that is the pool's to decide."""
 
-    def map(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
+    def map[T, R](self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
         """Results in the order of the tasks, of which only a few are held at a time."""
 
     def close(self) -> None:
@@ -26,7 +27,8 @@ class Pool(Protocol):
 class Workers:
     def __init__(self, options: Options) -> None:
         self.quiet = options.quiet
-        self.size = options.jobs or _usable_cores()
+        self.size = options.jobs or os.process_cpu_count() or 1
+        self._size_is_stated = options.jobs is not None
         self._pool: Pool | None = None
         if options.scheduler:
             from yoloprep.workers.cluster import Cluster
@@ -41,13 +43,19 @@ class Workers:
         if self._pool:
             self._pool.close()
 
-    def map(self, function: Callable[[T], R], tasks: Iterable[T], count: int) -> Iterator[R]:
-        """`function` and the `count` tasks must pickle. One task is not worth a process.
+    def map[T, R](
+        self, function: Callable[[T], R], tasks: Iterable[T], count: int, seconds: float = math.inf
+    ) -> Iterator[R]:
+        """Yield the result of each of the `count` tasks, in order. All of them must pickle.
+
+        `seconds` is roughly what one core would take. Unless --jobs asks for workers, work that
+        would be over before they had started is done in this process.
 
         Processes start here and not while results are read, when a progress thread may be running.
         """
         if not self._pool:
-            if min(self.size, count) < 2:
+            is_small = not self._size_is_stated and seconds < starting.seconds_worth_workers()
+            if is_small or min(self.size, count) < 2:
                 return map(function, tasks)
             from yoloprep.workers.processes import Processes
 
@@ -55,7 +63,7 @@ class Workers:
         self._pool.hire(min(self.size, count))
         return self._pool.map(function, tasks)
 
-    def batches(
+    def batches[R](
         self, doing: str, function: Callable[[Any], R], items: Sequence[Any], least: int = 250
     ) -> list[R]:
         """The result for each consecutive slice of the items, however they are sliced.
@@ -67,14 +75,11 @@ class Workers:
             length = min(max(left // (3 * self.size), least), 8 * least)
             edges.append(edges[-1] + (length if left >= 2 * least else left))
         results: list[R] = []
-        coming = self.map(function, (items[a:b] for a, b in pairwise(edges)), len(edges) - 1)
+        slices = (items[start:stop] for start, stop in pairwise(edges))
+        seconds = _SECONDS_PER_BATCH * len(items) / least
+        coming = self.map(function, slices, len(edges) - 1, seconds)
         with progress(doing, len(items), self.quiet) as show:
             for result in coming:
                 results.append(result)
                 show(edges[len(results)])
         return results
-
-
-def _usable_cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1

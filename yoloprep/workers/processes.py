@@ -1,7 +1,7 @@
 """Local worker processes.
 
-The standard pools share one result pipe, and wait for ever if a worker is killed while it writes
-there. Here each has its own, so a death is always seen.
+The standard pools, and loky, share one result pipe, and wait for ever if a worker is killed while
+it writes there. Here each has its own, so a death is always seen.
 """
 
 import gc
@@ -12,20 +12,21 @@ import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
 from typing import Any
 
-from yoloprep.errors import UsageError, YoloprepError
-from yoloprep.tuning import keep_freed_memory, one_opencv_thread
-from yoloprep.workers import threads
+from yoloprep.errors import YoloprepError
+from yoloprep.tuning import one_opencv_thread, tune_process
+from yoloprep.workers import starting, threads
 
 
 class Processes:
     def __init__(self) -> None:
-        self._processes: dict[Any, multiprocessing.Process] = {}
+        self._processes: dict[Any, BaseProcess] = {}
         self._busy: dict[Any, int] = {}  # the task that each is doing
 
     def map(self, function: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
-        waiting = enumerate(_packed(function, task) for task in tasks)
+        waiting = enumerate(pickle.dumps((function, task)) for task in tasks)
         idle, busy = list(self._processes), self._busy
         results: dict[int, Any] = {}
         given = 0
@@ -68,16 +69,14 @@ class Processes:
         self._dismiss(list(self._busy))  # a failure leaves some, whose results would pass for new
         while len(self._processes) < count:
             ours, theirs = multiprocessing.Pipe()
-            process = multiprocessing.Process(target=_serve, args=(theirs,), daemon=True)
-            with one_opencv_thread():  # a fork would wait for ever for threads that it lacks
-                process.start()
-            self._processes[ours] = process
+            with one_opencv_thread():  # its idle threads would rule out a fork
+                self._processes[ours] = starting.start_process(_serve, theirs)
             theirs.close()
 
     def _talk(self, pipe: Connection, action: Callable[..., Any], *arguments: Any) -> Any:
         try:
             return action(*arguments)
-        except (EOFError, OSError):
+        except EOFError, OSError:
             process = self._processes[pipe]
             process.join(5)
             code = process.exitcode or 0
@@ -87,20 +86,10 @@ class Processes:
             ) from None
 
 
-def _packed(function: Callable[[Any], Any], task: Any) -> bytes:
-    try:
-        return pickle.dumps((function, task), pickle.HIGHEST_PROTOCOL)
-    except (pickle.PicklingError, AttributeError, TypeError) as error:
-        raise UsageError(
-            f"a step cannot be sent to the workers ({error}); define it at the top level"
-            " of a module, or use one job"
-        ) from None
-
-
 def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    keep_freed_memory()
+    tune_process()
     gc.freeze()  # searching what a fork inherited would copy it
     gc.enable()
     threading.Thread(target=_die_with_parent, daemon=True).start()
@@ -120,11 +109,11 @@ def _serve(pipe: Connection) -> None:
                 if isinstance(order := pickle.loads(message), int):
                     continue  # spare cores, for a task that has just ended
                 function, task = order
-                reply = pickle.dumps((function(task), None), pickle.HIGHEST_PROTOCOL)
+                reply = pickle.dumps((function(task), None))
             except Exception as error:
                 reply = pickle.dumps((None, error))
             pipe.send_bytes(reply)
-    except (EOFError, OSError):
+    except EOFError, OSError:
         os._exit(1)
 
 

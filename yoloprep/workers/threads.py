@@ -8,16 +8,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from contextvars import ContextVar
-from typing import TypeVar
-
-T = TypeVar("T")
 
 _MOST_THREADS = 4  # more would mostly wait for the interpreter's lock
 # Tells how many cores the running task may use by now.
 cores: ContextVar[Callable[[], int]] = ContextVar("cores", default=lambda: 1)
 
 
-def on_spare_cores(function: Callable[[T], None], items: Iterable[T]) -> None:
+def on_spare_cores[T](function: Callable[[T], None], items: Iterable[T]) -> None:
     """Call the function on each item, in no fixed order, until one fails."""
     waiting, errors = deque(items), list[BaseException]()
     helpers: list[threading.Thread] = []
@@ -44,7 +41,7 @@ def on_spare_cores(function: Callable[[T], None], items: Iterable[T]) -> None:
         raise errors[0]
 
 
-def _taken_from(waiting: deque[T]) -> Iterator[T]:
+def _taken_from[T](waiting: deque[T]) -> Iterator[T]:
     with suppress(IndexError):
         while True:
             yield waiting.popleft()

@@ -1,0 +1,3 @@
+import sabotage
+
+sabotage.install()

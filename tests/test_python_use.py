@@ -1,0 +1,59 @@
+"""The API in scripts without a guard, at the prompt, and in programs with threads."""
+
+import rlcompleter
+import subprocess
+import sys
+import threading
+
+import files
+import pytest
+
+import yoloprep
+
+PROGRAM = """\
+import os, threading, yoloprep
+if {threaded}:
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
+
+MAIN, LEVEL = os.getpid(), 77
+def flatten(image, rng):
+    assert os.getpid() != MAIN
+    return image * 0 + LEVEL
+
+options = yoloprep.Options(jobs=2, image_format="png")
+print(yoloprep.augment({source!r}, "out", options=options, steps=[flatten]).images.new)
+"""
+
+
+@pytest.mark.parametrize("threaded", [False, True], ids=["forked", "spawned"])
+@pytest.mark.parametrize("arguments", [["program.py"], ["-i"]], ids=["script", "prompt"])
+def test_a_step_defined_in_an_unguarded_program(sample, monkeypatch, arguments, threaded):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+    program = PROGRAM.format(threaded=threaded, source=str(sample / "voc"))
+    files.write("program.py", program)
+    words = [sys.executable, *arguments]
+    printed = subprocess.run(words, input=program, capture_output=True, text=True)
+    assert printed.stdout == "18\n", printed.stderr
+    assert all((files.pixels(f"out/{m['image']}") == 77).all() for m in files.provenance("out"))
+
+
+def test_a_step_that_cannot_be_sent_is_named(sample):
+    lock = threading.Lock()
+
+    def locking(image, rng):
+        with lock:
+            return ~image
+
+    with pytest.raises(yoloprep.UsageError, match="the step locking cannot be sent"):
+        yoloprep.augment(sample / "voc", "out", options=yoloprep.Options(jobs=2), steps=[locking])
+
+
+def test_a_small_job_starts_no_process(sample, monkeypatch):
+    monkeypatch.delattr("yoloprep.workers.starting.start_process")
+    assert yoloprep.convert(sample / "voc", "out").images.written == 24
+
+
+def test_the_public_names_are_listed_and_completed():
+    assert set(dir(yoloprep)) == set(yoloprep.__all__)
+    completer = rlcompleter.Completer({"yoloprep": yoloprep})
+    assert completer.complete("yoloprep.aug", 0) == "yoloprep.augment("
