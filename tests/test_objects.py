@@ -246,7 +246,7 @@ def test_graded_flags(flag, dropped):
 def test_an_image_whose_labels_are_in_another_format_is_no_background():
     files.voc("in", {"a.jpg": [CAT], "b.jpg": [CAT]})
     files.write("in/b.xml", "<doc><outputs/></doc>")
-    assert finding(fails("convert voc2yolo in -o out"), "broken-file")["file"].endswith("b.xml")
+    assert finding(fails("convert voc2yolo in -o out"), "unread-labels")["file"].endswith("b.xml")
     assert converted("--skip-bad")[0]["images"]["dropped"] == {"bad-file": 1}
 
 
@@ -293,3 +293,25 @@ def test_grouped_labelme_boxes_stay_apart(kind):
     files.image("in/a.jpg")
     files.write("in/a.json", json.dumps({"shapes": shapes}))
     assert converted()[1] == [CAT, ("cat", (50, 20, 80, 60))]
+
+
+def test_a_bare_ampersand_is_named_with_its_line():
+    files.voc("in", {"a.jpg": [("nut&bolt", BOX)]})
+    files.write("in/a.xml", "\n" + files.voc_xml("a.jpg", [("nut&bolt", BOX)]).replace("amp;", ""))
+    error = finding(fails("convert voc2yolo in -o out"), "broken-file")
+    assert "bare &" in error["message"]
+    assert error["line"] == 5
+
+
+def test_a_box_never_passes_for_a_polygon():
+    triangle = "0 .1 .1 .3 .1 .3 .4\n"
+    files.yolo("in", {"train/a.jpg": "0 .5 .5 .2 .2\n" + triangle, "train/b.jpg": triangle})
+    assert finding(run("convert yolo2yolo in -o boxes"), "mixed-shapes")
+    assert files.rows("boxes")["train/a"] == [[0, 0.5, 0.5, 0.2, 0.2], [0, 0.2, 0.25, 0.2, 0.3]]
+    assert finding(fails("convert yolo2yolo in -o out --task segment"), "no-polygon")["line"] == 1
+    run("convert yolo2yolo in -o out --task segment --skip-bad")
+    assert list(files.rows("out")) == ["train/b"]
+    assert "only boxes" in fails("convert yolo2yolo boxes -o rings --task segment", 2)["error"]
+    run("convert yolo2yolo boxes -o turned --task obb")
+    run("convert yolo2yolo turned -o rings --task segment")
+    assert sorted(files.rows("rings")["train/a"][0][1:]) == [0.4] * 4 + [0.6] * 4

@@ -58,14 +58,42 @@ def test_flags_before_a_confidence():
     assert written() == pytest.approx(with_boxes(flagged))
 
 
-@pytest.mark.parametrize("count", [15, 16, 17])
-def test_plain_keypoints_need_their_shape(count):
+@pytest.mark.parametrize("count", [6, 15, 16, 17])
+@pytest.mark.parametrize("score", ["", " 0.9"])
+@pytest.mark.parametrize("option", ["", "--task pose"])
+def test_plain_keypoints_are_told_from_polygons(count, score, option):
+    pairs = people()[:, :count, :2]
+    pairs[0, 1] = 0  # not labelled
+    write(with_boxes(pairs), score)
+    assert "keypoints-assumed" in codes(run(f"convert yolo2yolo in -o out {option}"))
+    assert written()[:, :4] == pytest.approx(BOXES)
+    assert written()[:, 4:].reshape(3, count, 3)[..., :2] == pytest.approx(pairs)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+@pytest.mark.parametrize("option", ["", "--task detect", "--task pose"])
+def test_too_few_plain_keypoints_need_their_shape(count, option):
     pairs = people()[:, :count, :2]
     write(with_boxes(pairs))
-    assert "kpt_shape" in fails("convert yolo2yolo in -o out --task pose", 2)["error"]
+    error = fails(f"convert yolo2yolo in -o out {option}", 2)["error"]
+    assert f"kpt_shape: [{count}, 2]" in error
     write(with_boxes(pairs), kpt_shape=[count, 2])
-    run("convert yolo2yolo in -o out --task pose")
+    run("convert yolo2yolo in -o out")
     assert written()[:, 4:].reshape(3, count, 3)[..., :2] == pytest.approx(pairs)
+
+
+def test_flags_that_are_never_2_make_no_polygon():
+    write([[0.3, 0.5, 0.2, 0.6, 0.25, 0.4, 1, 0, 0, 0]])
+    run("convert yolo2yolo in -o out --task detect")
+    assert written() == pytest.approx(BOXES[:1])
+
+
+def test_small_quadrilaterals_that_fit_a_box_stay_polygons():
+    corners = np.array([0, 0, 0.03, 0.01, 0.02, 0.04, -0.01, 0.03])
+    rings = [(corners + place).round(4) for place in np.linspace(0.2, 0.5, 12)]
+    write(rings)
+    run("convert yolo2yolo in -o out")
+    assert written() == pytest.approx(np.array(rings))
 
 
 @pytest.mark.parametrize("corners", [8, 19, 28])
@@ -106,7 +134,10 @@ def test_a_threshold_without_confidences_is_a_warning():
     assert codes(run("convert yolo2yolo in -o out --min-score 0.5")) == {"no-scores"}
 
 
-def test_an_angle_is_no_confidence_for_oriented_boxes():
-    write(BOXES, " 0.7")
-    result = fails("convert yolo2yolo in -o out --task obb")
-    assert "angle" in finding(result, "bad-row")["message"]
+@pytest.mark.parametrize(
+    ("angle", "option"), [(0.7, "--task obb"), (90, "--task obb"), (90, ""), (45.5, ""), (-0.3, "")]
+)
+def test_an_angle_column_is_named(angle, option):
+    write(BOXES, f" {angle}")
+    result = fails(f"convert yolo2yolo in -o out {option}")
+    assert "angle column" in finding(result, "bad-row")["message"]

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageOps
 from pycocotools import mask as rle
 from pycocotools.coco import COCO
-from running import attempt, run
+from running import attempt, fails, run
 
 # Images by split, objects written, and objects dropped.
 SETS = {
@@ -31,7 +31,7 @@ SETS = {
     "labelme": ({"train": 7}, 26, {"ignore-region": 2, "not-a-region": 3}),
     "dota": ({"train": 2}, 600, {"missing-image": 384}),
     "kitti": ({"train": 3}, 6, {"ignore-region": 4}),
-    "fixtures-datumaro/voc_dataset/voc_dataset1": ({"train": 1, "test": 1}, 2, {}),
+    "fixtures-datumaro/voc_dataset/voc_dataset1": ({"train": 1}, 2, {}),
     "fixtures-datumaro/yolo_dataset/yolo": ({"train": 1}, 2, {}),
     "fixtures-datumaro/yolo_dataset/yolov8_detection_with_list_of_imgs": ({"train": 1}, 2, {}),
     "fixtures-datumaro/yolo_dataset/yolov8_pose_two_values_per_point": ({"train": 1}, 1, {}),
@@ -50,6 +50,50 @@ def test_each_set_converts_and_can_be_looked_at(real, name):
     assert run(f"stats {real / name} --crowd drop")["images"] == SETS[name][0]
     assert run(f"preview {real / name} -o sheet.jpg --count 2")["shown"]
     assert attempt(f"report {real / name} -o page.html")[1]["shown"]
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("four-photos/createml", "CreateML"),
+        ("four-photos/via", "VIA"),
+        ("labelstudio-json", "Label Studio"),
+        ("csv-roboflow", "CSV"),
+        ("fixtures-datumaro/mot_dataset/mot_seq", "MOT"),
+        ("fixtures-datumaro/cvat_dataset/for_video", "CVAT for video"),
+    ],
+)
+def test_sets_without_a_reader_are_named_for_what_they_are(real, name, kind):
+    code, result = attempt(f"convert auto2yolo {real / name} -o out")
+    assert code != 0
+    assert kind in str(result)
+    assert "broken" not in str(result)
+
+
+def test_boxes_do_not_pass_for_the_masks_beside_them(real):
+    command = f"convert voc2yolo {real}/four-photos/voc-masks -o out --task segment"
+    assert "masks" in fails(command, 2)["error"]
+
+
+@pytest.mark.parametrize("name", ["yolo-tasks/coco8-seg", "yolo-tasks/dota8", "yolo-labelstudio"])
+def test_polygons_are_not_taken_for_keypoints(real, name):
+    run(f"convert yolo2yolo {real / name} -o out --images none")
+    assert files.description("out")["task"] == "segment"
+
+
+def test_our_polygons_and_plain_keypoints_need_no_description(real):
+    for task in ("segment", "pose"):
+        run(f"convert coco2yolo {real}/coco-100 -o {task} --task {task} --images symlink")
+        expected = files.rows(task)
+        Path(task, "data.yaml").unlink()
+        for key, rows in expected.items() if task == "pose" else ():
+            plain = [np.delete(row, np.s_[7::3]) for row in rows]
+            files.write(f"pose/labels/{key}.txt", "\n".join(" ".join(map(str, r)) for r in plain))
+        run(f"convert yolo2yolo {task} -o {task}-again --images none")
+        assert files.description(f"{task}-again")["task"] == task
+        for key, rows in files.rows(f"{task}-again").items():
+            for ours, theirs in zip(rows, expected[key], strict=True):
+                assert ours[:7] == pytest.approx(theirs[:7], abs=2e-5)
 
 
 def sorted_rows(rows, names):

@@ -14,6 +14,8 @@ SEVERITIES = ("error", "warning", "repair", "note")
 _CODES = {
     "error": {
         "broken-file": "Repair the file, or export it again.",
+        "unread-labels": "Export the labels in one format that yoloprep reads, or move the file"
+        " away if it holds no labels.",
         "bad-encoding": "Name the encoding with --encoding (such as gbk or cp1252).",
         "bad-row": "Correct or delete the object.",
         "over-limit": "No real dataset needs this; correct the file.",
@@ -25,6 +27,7 @@ _CODES = {
         "ambiguous-classes": "Remove the list that the labels were not written for, or give the"
         " right one with --names.",
         "other-keypoints": "Give the class the same keypoints everywhere, or use --task detect.",
+        "no-polygon": "A box is no outline; draw a polygon, or use --task detect.",
         "bad-image": "Replace the image, or save it again as JPEG or PNG.",
         "size-mismatch": "Check that the labels belong to this image, and correct the size.",
         "unknown-size": "Say where the images are with --images-dir.",
@@ -36,9 +39,13 @@ _CODES = {
         "missing-split": "Correct the path in the dataset's description.",
         "not-in-split": "List the image in a split, or use --split, which takes every image.",
         "zero-area": "Redraw or delete the object.",
-        "not-a-region": "Points and lines enclose nothing; redraw the object as a box or polygon.",
+        "not-a-region": "Points and lines enclose nothing; draw a box or polygon, or export"
+        " keypoints as COCO.",
         "shared-label": "Give the images different stems, each with its own label file.",
-        "no-polygon": "Its box stands in as its polygon; draw a polygon, or use --task detect.",
+        "mixed-shapes": "All were written as boxes. For the images that have only polygons, use"
+        " --task segment --skip-bad.",
+        "unlabelled-split": "Its images were left out. If they show no objects, give them empty"
+        " YOLO label files.",
         "box-off-outline": "Redraw one. Box tasks follow the box, and the others the outline.",
         "no-scores": "--min-score dropped nothing; it is for labels that a model wrote.",
         "damaged-image": "It decodes with complaints; look at it, and replace it if it is spoilt.",
@@ -65,7 +72,9 @@ _CODES = {
         "repeated-class": "The later class was given a suffix, so that no index moves.",
     },
     "note": {
-        "no-label-file": "It counts as a background; label it or remove it if it shows objects.",
+        "no-label-file": "Label it if it shows objects, and give it a label file without objects"
+        " if it shows none.",
+        "no-object-left": "It is no background, so it was left out. Draw its objects as boxes.",
         "unused-images": "To keep them as backgrounds, give them empty labels.",
         "own-class-list": "In a merge, --names is for the sources that have no list.",
         "labels-only": "If the images exist, say where with --images-dir.",
@@ -141,6 +150,9 @@ class Ledger:
     read: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
     images_dropped: Counter[str] = field(default_factory=Counter)
+    # Images that show an object which no label can carry, and so are never backgrounds. Each is
+    # a label file and the image's name in it, or "" where the file describes only one image.
+    incomplete: set[tuple[str, str]] = field(default_factory=set)
 
     def report(self, code: str, file: str, message: str, line: int = 0, image: str = "") -> None:
         self.findings.append(Finding(code, file, message, line, image))
@@ -154,6 +166,7 @@ class Ledger:
         self.read += other.read
         self.dropped.update(other.dropped)
         self.images_dropped.update(other.images_dropped)
+        self.incomplete |= other.incomplete
 
 
 def failing(findings: Iterable[Finding], *, strict: bool, skip_bad: bool) -> list[Finding]:

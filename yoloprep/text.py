@@ -28,6 +28,7 @@ BOMS = (
 )
 _ANY_BOM = tuple(bom for bom, _ in BOMS)
 _DECLARED = re.compile(rb"\s*<\?xml[^>]*encoding\s*=\s*[\"']((?!utf)[\w.-]+)", re.IGNORECASE)
+_BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)[^\s<]{0,20}")
 _THOUSANDS = re.compile(r"[1-9],\d{3}")
 READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _FIRST_READ = 1 << 14
@@ -168,9 +169,20 @@ def read_xml(path: str, encoding: str | None) -> Element:
     try:
         return etree.fromstring(text.lstrip().encode(), _xml_parser())
     except etree.XMLSyntaxError as error:
-        raise BadFileError(
-            "broken-file", f"is broken XML: {error.msg}", error.lineno or 0
-        ) from None
+        raise _xml_fault(text, error) from None
+
+
+def _xml_fault(text: str, error: etree.XMLSyntaxError) -> BadFileError:
+    """Name the cause in plain words where it is a bare ampersand, as labelling tools write."""
+    content = text.lstrip()
+    line = error.lineno or 0
+    row = "".join(content.split("\n")[line - 1 : line])
+    if line:
+        line += text.count("\n", 0, len(text) - len(content))
+    if "EntityRef" in error.msg and (bare := _BARE_AMPERSAND.search(row)):
+        message = f"has a bare & (in {bare[0]!r}), which XML does not allow; write it as &amp;"
+        return BadFileError("broken-file", message, line)
+    return BadFileError("broken-file", f"is broken XML: {error.msg}", line)
 
 
 class _PlainTags(dict[Any, str]):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from yoloprep.errors import UsageError
-from yoloprep.formats import coco, cvat, labelme, tensors, voc, yolo
+from yoloprep.formats import coco, cvat, labelme, tensors, unread, voc, yolo
 from yoloprep.formats.coco_writer import CocoWriter
 from yoloprep.formats.collector import Draft
 from yoloprep.formats.named_rows import DOTA, KITTI
@@ -18,16 +18,28 @@ class Reader(NamedTuple):
     read: Callable[[Source], Draft]
     suffix: str  # of its label files
     sign: str  # what detection looks for
+    lists_images: bool = False  # one label file describes many images
+    omits_backgrounds: bool = False  # by the format's own rule, no label file means no objects
 
 
 READERS = {
     "voc": Reader(voc.detect, voc.read, ".xml", "XML files with <annotation>"),
     "coco": Reader(
-        coco.detect, coco.read, ".json", "JSON with images and annotations, not bare results"
+        coco.detect,
+        coco.read,
+        ".json",
+        "JSON with images and annotations, not bare results",
+        lists_images=True,
     ),
-    "yolo": Reader(yolo.detect, yolo.read, ".txt", "data.yaml, obj.data or rows of 5+ numbers"),
+    "yolo": Reader(
+        yolo.detect,
+        yolo.read,
+        ".txt",
+        "data.yaml, obj.data or rows of 5+ numbers",
+        omits_backgrounds=True,
+    ),
     "labelme": Reader(labelme.detect, labelme.read, ".json", "JSON files with shapes"),
-    "cvat": Reader(cvat.detect, cvat.read, ".xml", "XML with <annotations>"),
+    "cvat": Reader(cvat.detect, cvat.read, ".xml", "XML with <annotations>", lists_images=True),
     "kitti": Reader(KITTI.detect, KITTI.read, ".txt", "rows of a name and 14 numbers"),
     "dota": Reader(DOTA.detect, DOTA.read, ".txt", "rows of 8 numbers and a name"),
     "tensors": Reader(tensors.detect, tensors.read, ".json", tensors.DESCRIPTION),
@@ -51,6 +63,8 @@ def format_of(source: Source) -> str:
         if not found and (source.chosen[READERS[stated].suffix] or source.description):
             return stated
         instead = f"; it looks like {' or '.join(found)}" if found else ""
+        if not found:
+            unread.refuse_known_kinds(source)
         raise UsageError(
             f"{source.name} holds no {stated} labels (looked for {READERS[stated].sign}){instead}"
         )
@@ -60,6 +74,7 @@ def format_of(source: Source) -> str:
             f" name one folder as SRC, or one format {_OVERRIDE}"
         )
     if not found:
+        unread.refuse_known_kinds(source)
         signs = "".join(f"\n  {name}: {reader.sign}" for name, reader in READERS.items())
         raise UsageError(
             f"no labels were recognised in {source.name}. Looked for:{signs}\n"

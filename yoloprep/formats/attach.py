@@ -1,6 +1,7 @@
 """Gives parsed labels their image files and splits."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -10,8 +11,8 @@ from yoloprep.dataset import Dataset, Images, Objects
 from yoloprep.errors import abridged
 from yoloprep.formats import split_lists
 from yoloprep.formats.pairing import Pairing, split_name, unclaimed
-from yoloprep.formats.source import Source, by_folder, folder_of, name_of, stem_of
-from yoloprep.formats.words import fold
+from yoloprep.formats.source import Source, folder_of, name_of, stem_of
+from yoloprep.formats.words import fold, original_stem, same_upload, trail
 
 
 def by_stated_name(source: Source, dataset: Dataset, hints: Iterable[str]) -> Dataset:
@@ -74,22 +75,33 @@ def _attached(source: Source, dataset: Dataset, found: Sequence[Sequence[str]]) 
 
 
 def with_unlabelled(source: Source, dataset: Dataset, paths: list[str]) -> Dataset:
-    """With these images as backgrounds, unless their labels are in a file that was passed over."""
+    """Add images that have no label file. Each has its own path as its origin."""
     if not paths:
         return dataset
-    homes, ledger = by_folder(dataset.images.origin.tolist()), source.ledger
-    skipped = (each.file for each in ledger.findings if each.code == "skipped-file")
-    namesakes = {fold(stem_of(file)): file for file in skipped if folder_of(file) in homes}
     names = column([name_of(path) for path in paths])
     images = Images.of(len(paths), name=names, path=column(paths), origin=column(paths))
-    for row, path in enumerate(paths):
-        if file := namesakes.get(fold(stem_of(path))):
-            message = f"is named like {names[row]}, but is not in the format of the other labels"
-            ledger.report("broken-file", file, message, 0, path)
+
+    def key(file: str) -> tuple[str, tuple[str, ...]]:
+        return original_stem(stem_of(file)), trail(source.within(folder_of(file)))
+
+    unpaired = defaultdict(list)
+    for label in dataset.images.origin[dataset.images.path == ""]:
+        unpaired[key(label)].append(label)
+    for row, path in enumerate(paths if unpaired else ()):
+        stem = stem_of(path)
+        labels = unpaired.get(key(path), [])
+        if rivals := [label for label in labels if same_upload(stem, stem_of(label))]:
+            message = f"could have its labels in {abridged(map(source.within, rivals), 4)}"
+            source.ledger.report("ambiguous-labels", path, message)
             images.usable[row] = False
-        else:
-            ledger.report("no-label-file", path, "has no label file")
     return Dataset.concat([dataset, Dataset((), images, Objects.of(0))])
+
+
+def with_stated_splits(dataset: Dataset, stated: Iterable[int | None]) -> Dataset:
+    """Give each image the split that its label file states, where that states one."""
+    pairs = zip(stated, dataset.images.split.tolist(), strict=True)
+    splits = [by_folder if split is None else split for split, by_folder in pairs]
+    return dataset.with_images(split=np.array(splits, np.int8))
 
 
 def split_by_folders(source: Source, dataset: Dataset) -> Dataset:

@@ -68,12 +68,10 @@ def read(source: Source) -> Draft:
     hints = {part.images.origin[0]: stem_of(part.images.origin[0]) for part in parts if part.images}
     dataset = attach.by_stated_name(source, dataset, map(hints.__getitem__, dataset.images.origin))
     dataset = attach.split_by_folders(source, dataset)
-    splits = dataset.images.split.copy()
-    for origin, hint in hints.items():
-        if (split := words.split_of_file(hint)) is not None:
-            splits[dataset.images.origin == origin] = split
+    named = {origin: words.split_of_file(hint) for origin, hint in hints.items()}
+    dataset = attach.with_stated_splits(dataset, map(named.get, dataset.images.origin))
     numeric = {name: id for name, id in ids.items() if isinstance(id, int)}
-    dataset = replace(dataset.with_images(split=splits), category_ids=numeric)
+    dataset = replace(dataset, category_ids=numeric)
     return Draft(dataset.relabelled(tuple(ids)), tuple(ids))
 
 

@@ -60,8 +60,9 @@ class _Classes(dict[str | None, int]):
 
 
 class Collector:
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, *, file_per_image: bool = True) -> None:
         self.options, self.ledger = options, Ledger()
+        self._file_per_image = file_per_image
         self.file = ""
         self._names: list[str] = []
         self._origins: list[str] = []
@@ -118,7 +119,9 @@ class Collector:
         self._boxes += boxes
 
     def leave_out(self, reason: str) -> None:
-        """Count an object that can have no label."""
+        """Count an object that can have no label. Its image can then be no background."""
+        name = "" if self._file_per_image else self._names[-1]
+        self.ledger.incomplete.add((self.file, name))
         self.ledger.read += 1
         self.ledger.drop(reason, 1)
 

@@ -4,13 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from yoloprep import masks, text
 from yoloprep.dataset import Dataset
 from yoloprep.errors import BadFileError
 from yoloprep.formats import attach, figures, words
 from yoloprep.formats.collector import NO_BOX, Collector, Draft, Ring
+from yoloprep.formats.label_kinds import CVAT_VIDEO
 from yoloprep.formats.source import Source, stem_of
 from yoloprep.images import too_large
 from yoloprep.text import Element
@@ -26,14 +25,14 @@ def detect(source: Source) -> bool:
 
 
 def read(source: Source) -> Draft:
-    found = Collector(source.options)
+    found = Collector(source.options, file_per_image=False)
     table: dict[str, None] = {}
     subsets: dict[int, str] = {}
 
     def parse(path: str, found: Collector) -> None:
         root = text.read_xml(path, source.options.encoding)
         if root.find("track") is not None:
-            raise BadFileError("broken-file", "is CVAT for video; export it as CVAT for images")
+            raise BadFileError("unread-labels", f"holds {CVAT_VIDEO.refusal}")
         for label in root.iterfind("meta/*/labels/label"):
             if label.findtext("type") != "tag" and label.find("parent") is None:
                 table[text.clean_name(label.findtext("name", ""))] = None
@@ -52,9 +51,7 @@ def read(source: Source) -> Draft:
 
 def _split_by_subsets(dataset: Dataset, subsets: list[str]) -> Dataset:
     named = {subset: words.split_of_file(subset) for subset in set(subsets)}
-    pairs = zip(map(named.get, subsets), dataset.images.split.tolist(), strict=True)
-    splits = [by_folder if split is None else split for split, by_folder in pairs]
-    return dataset.with_images(split=np.array(splits, np.int8))
+    return attach.with_stated_splits(dataset, map(named.get, subsets))
 
 
 def _numbers(element: Element, names: str, otherwise: Any = None) -> list[float]:

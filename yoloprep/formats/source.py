@@ -202,6 +202,14 @@ def folder_of(path: str) -> str:
     return path.rpartition(os.sep)[0] or os.sep
 
 
+def lineage(folder: str) -> Iterator[str]:
+    """Yield the folder, and then each folder above it."""
+    yield folder
+    while (parent := os.path.dirname(folder)) != folder:
+        folder = parent
+        yield folder
+
+
 def name_of(path: str) -> str:
     return path.rpartition(os.sep)[2]
 

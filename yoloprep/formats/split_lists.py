@@ -3,8 +3,8 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Hashable
-from itertools import repeat
+from collections.abc import Collection, Hashable
+from itertools import groupby, repeat
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from yoloprep.errors import BadFileError
 from yoloprep.findings import Finding
 from yoloprep.formats import words
 from yoloprep.formats.pairing import split_name
-from yoloprep.formats.source import Source, by_folder, folder_of, stem_of
+from yoloprep.formats.source import Source, by_folder, folder_of, lineage, stem_of
 
 _PRESENCE_FLAG = re.compile(r"\s+(-1|0|1)$")
 
@@ -27,8 +27,10 @@ def at_home(source: Source, files: list[str]) -> list[str]:
 
 def applied(source: Source, dataset: Dataset) -> Dataset:
     origins, splits = dataset.images.origin.tolist(), dataset.images.split.copy()
-    for root, files in sorted(_lists(source, origins).items()):
-        rows = [row for row, origin in enumerate(origins) if origin.startswith(root)]
+    lists = _lists(source, origins)
+    rows_under = _rows_under(lists, origins)
+    for root, files in sorted(lists.items()):
+        rows = rows_under[root]
         ids = [words.fold(stem_of(origins[row])) for row in rows]
         if len(known := set(ids)) < len(ids):  # the same stems in several folders
             known = set(ids := [_nested_id(origins[row][len(root) :]) for row in rows])
@@ -39,6 +41,19 @@ def applied(source: Source, dataset: Dataset) -> Dataset:
             # What a folder holds out stays held out.
             splits[rows] = np.where(splits[rows] == TRAIN, said, np.maximum(said, splits[rows]))
     return dataset.with_images(split=splits)
+
+
+def _rows_under(roots: Collection[str], origins: list[str]) -> dict[str, list[int]]:
+    """For each root, which ends in a separator, the rows of the label files below it."""
+    found: dict[str, list[int]] = defaultdict(list)
+    if not roots:
+        return found
+    for folder, run in groupby(range(len(origins)), lambda row: folder_of(origins[row])):
+        rows = list(run)
+        for above in lineage(folder):
+            if (root := os.path.join(above, "")) in roots:
+                found[root] += rows
+    return found
 
 
 def _lists(source: Source, labels: list[str]) -> dict[str, list[str]]:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from urllib.parse import unquote
 
 from yoloprep.dataset import SPLITS, TEST, TRAIN, VAL
 
@@ -25,11 +26,35 @@ _FILLER = {
 }  # fmt: skip
 _GENERIC = _LABEL_WORDS | _IMAGE_WORDS | _FILLER
 _RUN_TOGETHER = re.compile(rf"\b({'|'.join(_SPLIT_WORDS)})(?=({'|'.join(_GENERIC)})(?![a-z]))")
+_UPLOAD_HASHES = re.compile(r"\A([0-9a-f]{8}(-|__))+(?=.)")  # Label Studio puts these in front
 
 
 def fold(name: str) -> str:
     """Equal for names that some file system takes for one."""
     return name.lower() if name.isascii() else unicodedata.normalize("NFC", name).casefold()
+
+
+def _decoded(stem: str) -> str:
+    return unicodedata.normalize("NFKC", unquote(stem)).casefold().replace(" ", "_")
+
+
+def original_stem(stem: str) -> str:
+    """Undo what uploading does to a name: percent-encoding, `_` for a space, a hash in front."""
+    return _UPLOAD_HASHES.sub("", _decoded(stem))
+
+
+def same_upload(stem: str, other: str) -> bool:
+    """Whether two stems with one `original_stem` can name one file.
+
+    Two different hashes mean two files, and so do two dates, which look like hashes.
+    """
+    shorter, longer = sorted((_decoded(stem), _decoded(other)), key=len)
+    return longer.endswith(shorter)
+
+
+def trail(folders: str) -> tuple[str, ...]:
+    """The `essence` of each folder in a path, without those that have none."""
+    return tuple(filter(None, map(essence, re.split(r"[\\/]", folders))))
 
 
 def _words(name: str) -> list[str]:

@@ -1,6 +1,7 @@
 """YOLO and Darknet: a text file for each image, in fractions of its size."""
 
 import os
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -8,14 +9,13 @@ import numpy as np
 from yoloprep import boxes
 from yoloprep.arrays import column
 from yoloprep.dataset import UNLISTED, Dataset, Skeleton
-from yoloprep.errors import UsageError
 from yoloprep.findings import counted
 from yoloprep.formats import attach, class_lists, split_lists
 from yoloprep.formats.collector import Draft, collect
-from yoloprep.formats.source import Source, by_folder, folder_of, name_of, stem_of
+from yoloprep.formats.source import Source, by_folder, folder_of, lineage, name_of, stem_of
 from yoloprep.formats.yolo_description import Description, candidates, describe
 from yoloprep.formats.yolo_files import holds_rows, listed_images, pairs_of
-from yoloprep.formats.yolo_keypoints import predicted_count
+from yoloprep.formats.yolo_keypoints import keypoint_shape, shape_unknown
 from yoloprep.formats.yolo_rows import TRACKED, RowParser, unnamed
 
 
@@ -36,10 +36,14 @@ def read(source: Source) -> Draft:
     pairs, unlabelled = pairs_of(source, description, splits)
     labels = [label for label, _ in pairs]
     tables = _tables(source, description, labels)
-    shape = description.keypoint_shape or _predicted_shape(source, description, labels)
+    shape = description.keypoint_shape or _evident_shape(source, description, labels)
+    pairs_by_table = defaultdict(list)
+    table_of = {folder: table for table, folders in tables.items() for folder in folders}
+    for pair in pairs:
+        pairs_by_table[table_of[folder_of(pair[0])]].append(pair)
     parts = []
-    for table, folders in tables.items():
-        own = [pair for pair in pairs if folder_of(pair[0]) in folders]
+    for table in tables:
+        own = pairs_by_table[table]
         part = collect(source, RowParser(table, shape), [label for label, _ in own])
         names = [name_of(image) if image else stem_of(label) for label, image in own]
         part = part.with_images(name=column(names), path=column([image for _, image in own]))
@@ -52,16 +56,16 @@ def read(source: Source) -> Draft:
         dataset = dataset.with_images(split=np.array(listed, np.int8))
     elif not description.places:
         dataset = split_lists.applied(source, dataset)
-    return Draft(_with_shapes(source, dataset, description), dataset.classes, fractions=True)
+    dataset = _with_shapes(source, dataset, description)
+    return Draft(dataset, dataset.classes, fractions=True)
 
 
-def _predicted_shape(
+def _evident_shape(
     source: Source, description: Description, labels: list[str]
 ) -> tuple[int, int] | None:
     if _are_outlines(source, description):
         return None
-    count = predicted_count(labels, source.options.encoding)
-    return (count, 3) if count else None
+    return keypoint_shape(source, labels)
 
 
 def _are_outlines(source: Source, description: Description) -> bool:
@@ -87,10 +91,7 @@ def _with_shapes(source: Source, dataset: Dataset, description: Description) -> 
     drawn, count = objects.outline.present, objects.keypoints.shape[1]
     box = np.where(drawn[:, None], objects.box, boxes.from_cxcywh(objects.box))
     if source.options.task == "pose" and drawn.any() and not _are_outlines(source, description):
-        raise UsageError(
-            f"the long rows of {source.name} could be polygons or keypoints;"
-            " give `kpt_shape` or `task: segment` in its data.yaml"
-        )
+        raise shape_unknown(source)
     task = description.task or ("pose" if count else "segment" if drawn.any() else "detect")
     quads = task == "segment" and (objects.outline.point_counts == 4).all()
     if quads and not description.task and not source.options.task:
@@ -113,8 +114,12 @@ def _tables(
     files = [file for file in source.named(*class_lists.FILE_NAMES) if file not in own]
     tables: dict[tuple[str, ...], set[str]] = {}
     by_file: dict[str, tuple[str, ...]] = {}
+    shallowest: dict[str, str] = {}  # of the class lists in or below each folder
+    for file in sorted(files, key=lambda path: path.count(os.sep)):
+        for above in lineage(folder_of(file)):
+            shallowest.setdefault(above, file)
     for folder in by_folder(labels) or [source.home]:
-        nearest = max(files, key=lambda f: _closeness(f, folder), default="")
+        nearest = next(filter(None, map(shallowest.get, lineage(folder))), "")
         if nearest not in by_file:
             file, names = description.file, description.names
             if nearest and names:
@@ -129,10 +134,6 @@ def _tables(
             by_file[nearest] = table or pinned or counted
         tables.setdefault(by_file[nearest], set()).add(folder)
     return tables
-
-
-def _closeness(file: str, folder: str) -> tuple[int, int]:
-    return len(os.path.commonpath([folder_of(file), folder])), -file.count(os.sep)
 
 
 def _numbered(source: Source, dataset: Dataset) -> tuple[str, ...]:

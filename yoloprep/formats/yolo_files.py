@@ -9,7 +9,7 @@ from yoloprep.dataset import SPLITS
 from yoloprep.errors import BadFileError
 from yoloprep.formats import class_lists, split_lists, words
 from yoloprep.formats.pairing import Pairing, unclaimed
-from yoloprep.formats.source import Source, by_folder, folder_of, name_of, stem_of
+from yoloprep.formats.source import Source, by_folder, folder_of, lineage, name_of, stem_of
 from yoloprep.formats.yolo_description import Description
 from yoloprep.formats.yolo_rows import looks_like_labels
 from yoloprep.images import is_image
@@ -43,15 +43,19 @@ def listed_images(source: Source, description: Description) -> dict[str, int]:
                 source.include(each)
     pairing = Pairing(source) if entries and source.images else None
     members: dict[int, _Listing] = defaultdict(dict)
+    images_under = defaultdict(list)
+    for folder, paths in source.image_folders.items():
+        for above in lineage(folder):
+            images_under[above].append(paths)
+    place_sets = {split: set(group) for split, group in places.items()}
     for split, group in places.items():
         for place in group:
-            users = [other for other in places if place in places[other]]
+            users = [other for other in places if place in place_sets[other]]
             owner = words.split_of_folder(name_of(place).removesuffix(".txt"))
             if owner in users and owner != split:
                 continue  # a stand-in for a split that the dataset lacks
-            for folder, paths in source.image_folders.items():
-                if (folder + os.sep).startswith(place + os.sep):
-                    members[split].update(dict.fromkeys(paths, (description.file, 0)))
+            for paths in images_under[place]:
+                members[split].update(dict.fromkeys(paths, (description.file, 0)))
             if pairing and place in entries:
                 members[split].update(_located(source, pairing, place, entries[place]))
     return split_lists.one_split_each(source, members)

@@ -13,6 +13,7 @@ from yoloprep.formats.class_lists import MOST_CLASSES
 from yoloprep.formats.collector import NO_BOX, Collector
 
 TRACKED = "ends like a tracker's row; remove the column of ids"
+_ANGLED = "may end in an angle column; an oriented box is read as four corners, with --task obb"
 _FRACTIONS = (-1, 2)  # beyond this a value is no overshoot, but pixels or percent
 _TRAINERS_TAKE = (-0.01, 1.01)
 _FAULTLESS_BOXES = re.compile(
@@ -119,6 +120,9 @@ class RowParser:
         name, numbers = self._name(values[0]), values[1:]
         count, fields = self._keypoint_shape(numbers, found) if len(numbers) > 5 else (0, 0)
         ends_in_id = numbers[-1] >= 2 and numbers[-1].is_integer() and max(numbers[:-1]) < 2
+        if len(numbers) == 5 and (found.options.task == "obb" or not 0 <= numbers[-1] <= 1):
+            text.number(numbers[-1], "the last value")
+            raise BadFileError("bad-row", f"{_ANGLED}. Or it {TRACKED}" if ends_in_id else _ANGLED)
         if ends_in_id and len(numbers) > 4 and not count:
             raise BadFileError("bad-row", TRACKED)
         length = 4 + count * fields if count or len(numbers) < 6 else len(numbers) // 2 * 2
@@ -131,8 +135,6 @@ class RowParser:
             ):
                 fault = f"has {len(values)} fields where {length + 1} belong"
                 raise BadFileError("bad-row", fault + " by kpt_shape" * bool(count))
-            if length == 4 and found.options.task == "obb":
-                raise BadFileError("bad-row", "may end in an angle; --task obb takes four corners")
             rarer["score"] = numbers.pop()
             faults.setdefault("has a confidence column", line)
         box, kind, bounded = numbers[:4], "box", numbers

@@ -8,10 +8,11 @@ import numpy as np
 from yoloprep import formats
 from yoloprep.dataset import UNLISTED, Dataset
 from yoloprep.findings import DatasetError, Ledger, counted, enforce
+from yoloprep.formats import unread
 from yoloprep.formats.collector import Draft
 from yoloprep.formats.source import Reading, Source, by_folder, name_of, sources
 from yoloprep.formats.writer import Writer
-from yoloprep.prepare import classes, names, repairs, shapes, sizes, split
+from yoloprep.prepare import backgrounds, classes, names, repairs, shapes, sizes, split
 from yoloprep.prepare.repeats import once_each
 from yoloprep.tuning import no_cycle_search
 
@@ -29,7 +30,7 @@ def load(paths: Paths, reading: Reading, writer: type[Writer] | None = None) -> 
         replace(draft, dataset=once_each(sizes.settle(draft, source, labels_only), ledger))
         for draft, source in zip(drafts, named, strict=True)
     ]
-    dataset = classes.merge(drafts, named, shapes.task_of(drafts, options, writer), reading)
+    dataset = classes.merge(drafts, named, shapes.task_of(drafts, reading, writer), reading)
     dataset = replace(dataset, roots=tuple(source.home for source in named))
     del drafts  # large, and about to be copied
     if not options.split:
@@ -37,6 +38,7 @@ def load(paths: Paths, reading: Reading, writer: type[Writer] | None = None) -> 
     dataset = classes.filtered(dataset, options, writer is None or writer.FLAGS_CROWDS, ledger)
     dataset = repairs.repaired(shapes.for_task(dataset, reading), ledger)
     dataset = shapes.completed(dataset, reading, writer is not None and writer.FLAGS_CROWDS)
+    dataset = backgrounds.without_incomplete(dataset, ledger)
     if shares := options.split_shares():
         dataset = split.resplit(dataset, shares, reading)
     return names.named(dataset, writer, bool(options.split), ledger)
@@ -57,13 +59,19 @@ def require_usable(dataset: Dataset, reading: Reading) -> None:
 
 
 def _read(source: Source, number: int) -> Draft:
-    draft = formats.READERS[formats.format_of(source)].read(source)
+    format_name = formats.format_of(source)
+    reader = formats.READERS[format_name]
+    first_finding = len(source.ledger.findings)
+    draft = reader.read(source)
+    unread.explain_faults(source, format_name, first_finding)
     dataset = draft.dataset
     if source.name == source.home and source.whole and not source.options.images_dir:
         _report_unused(source, set(dataset.images.path.tolist()))
     if source.only_images:
         chosen = np.array([path in source.only_images for path in dataset.images.path], bool)
         dataset = dataset.without_images(~chosen, "not-chosen", source.ledger)
+    dataset = unread.checked(source, dataset, format_name)
+    dataset = backgrounds.only_stated(source, dataset, reader)
     origin = np.full(len(dataset.images), number, np.int32)
     return replace(draft, dataset=dataset.with_images(source=origin))
 

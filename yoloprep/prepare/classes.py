@@ -13,6 +13,7 @@ from yoloprep.formats import class_lists, skeletons
 from yoloprep.formats.collector import Draft
 from yoloprep.formats.source import Reading, Source
 from yoloprep.options import Names, Options
+from yoloprep.prepare import backgrounds
 from yoloprep.text import clean_name
 
 
@@ -57,11 +58,15 @@ def unwanted_classes(options: Options, known: list[str]) -> set[str]:
 
 
 def filtered(dataset: Dataset, options: Options, flags_crowds: bool, ledger: Ledger) -> Dataset:
-    drops_crowds = options.crowd == "drop" or not (options.crowd or flags_crowds)
+    if not options.crowd and not flags_crowds:  # our default, not the user's filter
+        crowds = dataset.objects.crowd
+        if len(crowds) and crowds.all():
+            raise DatasetError("every object is a crowd; see --crowd keep", ledger.findings)
+        dataset = backgrounds.without_uncarried(dataset, crowds, "crowd", ledger)
     if options.min_score and np.isnan(dataset.objects.score).all():
         ledger.report("no-scores", "", "no object has a confidence")
     filters: list[tuple[str, str, Callable[[Objects], Array]]] = [
-        ("crowd", "--crowd keep", lambda objects: objects.crowd & drops_crowds),
+        ("crowd", "--crowd keep", lambda objects: objects.crowd & (options.crowd == "drop")),
         ("difficult", "--difficult keep", lambda o: o.difficult & (options.difficult == "drop")),
         ("low-score", "a lower --min-score", lambda objects: objects.score < options.min_score),
     ]

@@ -6,6 +6,7 @@ from yoloprep import boxes
 from yoloprep.arrays import Array, where
 from yoloprep.dataset import LEAST_KEYPOINT_CONFIDENCE, Dataset
 from yoloprep.findings import Ledger
+from yoloprep.prepare import backgrounds
 from yoloprep.text import LARGEST_NUMBER
 
 _NOISE = 1e-4  # of a side: an overshoot that only rounding made
@@ -67,7 +68,7 @@ def _inside_image(dataset: Dataset, ledger: Ledger) -> Dataset:
     dataset.report_objects(swapped & ~empty, "swapped-corners", "has its corners swapped", ledger)
     dataset.report_objects(over & ~empty, "over-edge", "reaches over the edge", ledger)
     dataset.report_objects(empty, "zero-area", "covers nothing of the image", ledger)
-    return repaired.without_objects(empty, "zero-area", ledger)
+    return backgrounds.without_uncarried(repaired, empty, "zero-area", ledger)
 
 
 def _outlines_inside(dataset: Dataset) -> tuple[Dataset, Array]:

@@ -8,17 +8,18 @@ from yoloprep import boxes, masks
 from yoloprep.arrays import Array
 from yoloprep.dataset import Dataset
 from yoloprep.errors import UsageError
-from yoloprep.findings import Ledger
+from yoloprep.findings import Ledger, counted, failing
 from yoloprep.formats.collector import Draft
+from yoloprep.formats.label_kinds import MASKS
 from yoloprep.formats.source import Reading
 from yoloprep.formats.writer import Writer
-from yoloprep.options import Options
 from yoloprep.outlines import Outlines
 
 _SLACK_PIXELS, _SLACK_SHARE = 2, 0.25  # between an edge of a box and of its outline
 
 
-def task_of(drafts: Sequence[Draft], options: Options, writer: type[Writer] | None) -> str | None:
+def task_of(drafts: Sequence[Draft], reading: Reading, writer: type[Writer] | None) -> str | None:
+    options = reading.options
     if writer and not writer.HOLDS_SHAPES:
         if options.task not in (None, "detect"):
             raise UsageError(
@@ -30,14 +31,42 @@ def task_of(drafts: Sequence[Draft], options: Options, writer: type[Writer] | No
     tasks = {draft.dataset.task for draft in drafts}
     if writer is None or writer.FLAGS_CROWDS:
         return "obb" if tasks == {"obb"} else None
-    return (tasks.pop() if len(tasks) == 1 else None) or "detect"
+    task = (tasks.pop() if len(tasks) == 1 else None) or "detect"
+    if task == "segment":
+        bare = sum(int(_bare(draft.dataset).sum()) for draft in drafts)
+        if bare:
+            message = f"the labels are polygons, but for {counted(bare, 'object')} with only a box"
+            reading.ledger.report("mixed-shapes", "", message)
+            return "detect"
+    return task
+
+
+def _bare(dataset: Dataset) -> Array:
+    """For each object, whether it has only a box."""
+    objects = dataset.objects
+    return ~objects.outline.present & ~objects.mask.astype(bool)
+
+
+def _require_keypoints(dataset: Dataset, reading: Reading) -> None:
+    ledger = reading.ledger
+    if dataset.objects.keypoints.shape[1]:
+        return
+    has_errors = failing(ledger.findings, strict=False, skip_bad=reading.options.skip_bad)
+    if has_errors and not len(dataset.objects):  # the files with errors may hold keypoints
+        return
+    if ledger.dropped["not-a-region"]:
+        raise UsageError(
+            "--task pose needs keypoints, and the points and skeletons of LabelMe and CVAT files"
+            " are not read as keypoints; export the labels as COCO keypoints or YOLO pose"
+        )
+    raise UsageError("--task pose needs keypoints, and the source has none")
 
 
 def for_task(dataset: Dataset, reading: Reading) -> Dataset:
     """Without shapes that nothing will use, and with masks traced where something will."""
     objects, task = dataset.objects, dataset.task
-    if task == "pose" and len(objects) and not objects.keypoints.shape[1]:
-        raise UsageError("--task pose needs keypoints, and the source has none")
+    if task == "pose":
+        _require_keypoints(dataset, reading)
     posed = task in (None, "pose") and objects.keypoints.shape[1]
     # Even if they stay, since objects that were refused may have had more keypoints.
     dataset = dataset.with_skeletons(dataset.skeletons if posed else {})
@@ -54,13 +83,24 @@ def completed(dataset: Dataset, reading: Reading, keeps_masks: bool) -> Dataset:
         dataset = traced(dataset, np.ones(len(dataset.objects), bool), ledger, check_size=True)
         dataset = dataset.without_images(~dataset.images.usable, "bad-file", ledger)
     dataset = _in_one_place(dataset, reading)
-    if dataset.task not in ("segment", "obb"):
-        return dataset
-    objects = dataset.objects
+    if dataset.task == "obb":
+        return dataset.with_objects(outline=dataset.objects.outline.or_else(dataset.objects.box))
     if dataset.task == "segment":
-        bare = ~objects.outline.present & ~objects.mask.astype(bool)
-        dataset.report_objects(bare, "no-polygon", "has no polygon", ledger)
-    return dataset.with_objects(outline=objects.outline.or_else(objects.box))
+        return _only_outlined(dataset, ledger)
+    return dataset
+
+
+def _only_outlined(dataset: Dataset, ledger: Ledger) -> Dataset:
+    """Refuse the images of objects that have only a box, which would be a false mask."""
+    bare = _bare(dataset)
+    if len(bare) and bare.all():
+        raise UsageError(
+            "--task segment needs polygons, and the labels hold only boxes; use --task detect."
+            f" If the source has {MASKS.refusal}"
+        )
+    dataset.report_objects(bare, "no-polygon", "has no polygon", ledger)
+    dataset = dataset.condemning(bare)
+    return dataset.without_images(~dataset.images.usable, "bad-file", ledger)
 
 
 def _in_one_place(dataset: Dataset, reading: Reading) -> Dataset:
