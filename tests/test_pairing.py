@@ -25,7 +25,7 @@ def label(reader, stem, folder="in/labels"):
 @pytest.mark.parametrize("changed_side", ["label", "image"])
 @pytest.mark.parametrize(
     "changed",
-    ["caf%C3%A9%201", "cafe%CC%81%201", "café １", "1a2b3c4d-café_1", "1a2b3c4d__caf%C3%A9%201"],  # noqa: RUF001
+    ["caf%C3%A9%201", "cafe%CC%81%201", "café １", "1a2b3c4d-café_1", "1a2b3c4d__caf%C3%A9%201"],
 )
 def test_a_name_that_an_upload_changed_is_paired(reader, changed_side, changed):
     stem, image = (changed, "café 1") if changed_side == "label" else ("café 1", changed)

@@ -178,7 +178,7 @@ def _is_blank(mask: str) -> bool:
     try:
         with Image.open(mask) as picture:
             values = np.asarray(picture)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+    except OSError, ValueError, SyntaxError, Image.DecompressionBombError:
         return False
     return not (values[..., :3] if values.ndim == 3 else values).any()
 

@@ -137,7 +137,7 @@ def pairs_of(
     pairs = []
     for label, images in sorted(labelled.items()):
         if len(images) > 1:
-            apart = len({folder_of(image) for image in images}) > 1
+            apart = len({(folder_of(image), words.fold(stem_of(image))) for image in images}) > 1
             message = f"fits each of {', '.join(map(source.within, images[:4]))}"
             source.ledger.report("ambiguous-image" if apart else "shared-label", label, message)
             images = [] if apart else images
