@@ -1,5 +1,6 @@
 """Each format's dialects, and the repairs of single objects."""
 
+import base64
 import json
 from pathlib import Path
 
@@ -315,3 +316,12 @@ def test_a_box_never_passes_for_a_polygon():
     run("convert yolo2yolo boxes -o turned --task obb")
     run("convert yolo2yolo turned -o rings --task segment")
     assert sorted(files.rows("rings")["train/a"][0][1:]) == [0.4] * 4 + [0.6] * 4
+
+
+def test_a_labelme_file_may_hold_its_image():
+    picture = files.image("picture.jpg").read_bytes()
+    shape = {"label": "cat", "shape_type": "rectangle", "points": [BOX[:2], BOX[2:]]}
+    fields = {"shapes": [shape], "imageData": base64.b64encode(picture).decode()}
+    files.write("in/a.json", json.dumps(fields))
+    assert converted()[1] == [CAT]
+    assert files.image_files("out")["train/a"].read_bytes() == picture

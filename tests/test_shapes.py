@@ -75,10 +75,10 @@ def test_a_crowd_stays_a_mask_through_augment():
 
 def test_a_dataset_gets_one_kind_of_row():
     files.yolo("in", {"train/a.jpg": "0 .5 .5 .2 .2\n1 .1 .1 .3 .1 .3 .4\n"})
-    assert "no-polygon" in codes(run("convert yolo2yolo in -o segment"))
-    assert files.rows("segment")["train/a"][0] == [0, 0.4, 0.4, 0.6, 0.4, 0.6, 0.6, 0.4, 0.6]
-    run("convert yolo2yolo in -o detect --task detect")
-    assert files.rows("detect")["train/a"][1] == [1, 0.2, 0.25, 0.2, 0.3]
+    assert "mixed-shapes" in codes(run("convert yolo2yolo in -o mixed"))
+    assert "mixed-shapes" not in codes(run("convert yolo2yolo in -o detect --task detect"))
+    expected = {"train/a": [[0, 0.5, 0.5, 0.2, 0.2], [1, 0.2, 0.25, 0.2, 0.3]]}
+    assert files.rows("mixed") == files.rows("detect") == expected
 
 
 def test_a_polygon_over_the_edge_is_truly_clipped():

@@ -216,7 +216,9 @@ def read_yaml(path: str, encoding: str | None) -> dict[str, Any]:
 
 
 def decode_json(data: Any, kind: Any) -> Any:
-    """UTF-8 JSON as `kind`. Numbers may be written as strings."""
+    """Text or UTF-8 bytes of JSON as `kind`. Numbers may be written as strings."""
+    if isinstance(data, str):
+        data = data.encode()
     if json_depth.is_too_deep(data):
         raise BadFileError("over-limit", f"is nested deeper than {json_depth.LIMIT} levels")
     try:
@@ -239,4 +241,4 @@ def decode_json(data: Any, kind: Any) -> Any:
 
 
 def read_json(path: str, encoding: str | None, kind: Any) -> Any:
-    return decode_json(read_text(path, encoding).encode(), kind)
+    return decode_json(read_text(path, encoding), kind)

@@ -52,7 +52,7 @@ def _in_records(records: list[str]) -> Iterator[str]:
 
 def _in_json(content: str) -> Iterator[str]:
     try:
-        document = text.decode_json(content.encode(), Any)
+        document = text.decode_json(content, Any)
     except BadFileError:
         return _in_records(content.splitlines())  # JSON Lines
     if isinstance(document, dict) and "images" in document and "categories" in document:
@@ -79,7 +79,7 @@ class _Coco(msgspec.Struct):
 
 
 def _in_coco(content: str) -> Iterator[str]:
-    file: _Coco = text.decode_json(content.encode(), _Coco)
+    file: _Coco = text.decode_json(content, _Coco)
     annotated = {str(annotation.image_id) for annotation in file.annotations}
     return (image.file_name for image in file.images if str(image.id) in annotated)
 
