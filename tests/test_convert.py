@@ -96,7 +96,7 @@ def test_coco_ids_can_match_a_trainers_predictions():
         return [each["id"] for each in written["images"] + written["categories"]]
 
     assert ids("") == [1, 2, 1]
-    assert ids("--image-ids stem --category-ids 0") == [12, "frame_a", 0]
+    assert ids("--image-ids stem --category-ids 0") == ["12", "frame_a", 0]
     assert ids("--image-ids source --category-ids source") == [2, 1, 7]
 
 

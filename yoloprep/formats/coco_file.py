@@ -60,7 +60,12 @@ def decoded(path: str, reading: Reading) -> tuple[Tables, list[Decoded]]:
         tables, pieces = _cut(path, reading.options.encoding, guess)
         decode = partial(decode_pieces, reading.shapes)
         batches = reading.workers.batches("Reading labels", decode, pieces, 1)
-        return tables, [part for batch in batches for part in batch]
+        parts = [part for batch in batches for part in batch]
+        unread = dict.fromkeys(key for part in parts for key in part.unread_keys)
+        if unread and reading.options.task in (None, "pose"):
+            message = f"has keypoints in {', '.join(unread)}, which were left out"
+            reading.ledger.report("extra-keypoints", path, message)
+        return tables, parts
 
     with suppress(BadFileError):
         return attempt(guess=True)

@@ -1,5 +1,6 @@
 """Decodes a run of COCO annotations into columns."""
 
+import math
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any, NamedTuple
@@ -19,6 +20,8 @@ Id = int | str
 # Annotations and the commas between them: a file, a start and a length, or recoded bytes.
 Piece = tuple[str, int, int] | bytes
 _LONGEST_ID = 300
+_EXTRA_KEYPOINTS = ("foot_kpts", "face_kpts", "lefthand_kpts", "righthand_kpts")  # COCO-WholeBody
+_ROUNDING = 1e-5  # in pixels, between a bbox and the polygon that was written for it
 _PLACEHOLDER = (0.0, 0.0, 0.0, 0.0)  # as the bbox of an object that has only a segmentation
 
 
@@ -27,6 +30,7 @@ class Decoded(NamedTuple):
     image_ids: Array
     category_ids: Array
     faults: list[tuple[Id, str, str]]  # image id, code, message
+    unread_keys: list[str]  # those of `_EXTRA_KEYPOINTS` that the annotations have
 
 
 class _Rle(msgspec.Struct):
@@ -58,8 +62,11 @@ class _Box(msgspec.Struct, gc=False):
 class _Shape(_Box, gc=False):
     segmentation: list[list[float]] | _Rle | None = None
     keypoints: list[float] | None = None
+    bbox_only: bool = False  # our mark on a segmentation that merely repeats the bbox
 
     def __post_init__(self) -> None:
+        if self.bbox_only and self._repeats_bbox():
+            self.segmentation = None
         if type(self.segmentation) is list:
             for ring in self.segmentation:
                 if len(ring) % 2 or len(ring) < 6:
@@ -68,6 +75,17 @@ class _Shape(_Box, gc=False):
             raise ValueError("a mask is too large")
         if self.keypoints and len(self.keypoints) % 3:
             raise ValueError("keypoints come in threes")
+
+    def _repeats_bbox(self) -> bool:
+        """False once someone has drawn a real polygon in its place."""
+        left, top, width, height = self.bbox
+        right = left + width
+        bottom = top + height
+        corners = [left, top, right, top, right, bottom, left, bottom]
+        match self.segmentation:
+            case [ring] if len(ring) == len(corners):
+                return math.dist(ring, corners) < _ROUNDING
+        return False
 
 
 def _as_list(piece: Piece) -> bytes | bytearray:
@@ -105,7 +123,13 @@ def _decoded(data: bytes | bytearray, shapes: bool) -> Decoded:
         columns["mask"] = column([_as_dict(s) if type(s) is _Rle else None for s in drawn])
         columns["keypoints"] = keypoints_of([each.keypoints or () for each in found])
     image_ids, category_ids = [e.image_id for e in found], [e.category_id for e in found]
-    return Decoded(Objects.of(count, **columns), as_ids(image_ids), as_ids(category_ids), faults)
+    objects = Objects.of(count, **columns)
+    unread_keys = _extra_keypoints(data) if objects.keypoints.size else []
+    return Decoded(objects, as_ids(image_ids), as_ids(category_ids), faults, unread_keys)
+
+
+def _extra_keypoints(data: bytes | bytearray) -> list[str]:
+    return [key for key in _EXTRA_KEYPOINTS if f'"{key}"'.encode() in data]
 
 
 def _standard(data: bytes | bytearray, shapes: bool) -> list[Any] | None:

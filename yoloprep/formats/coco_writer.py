@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from yoloprep import boxes, masks
-from yoloprep.arrays import where
+from yoloprep.arrays import Array, where
 from yoloprep.dataset import Dataset, Skeleton
 from yoloprep.errors import UsageError
 from yoloprep.findings import Ledger
@@ -19,6 +19,7 @@ from yoloprep.options import Options
 from yoloprep.outlines import Outlines
 
 _DECIMALS = 6
+_CORNERS = [0, 1, 2, 1, 2, 3, 0, 3]  # of x1, y1, x2, y2: clockwise from the top left
 # Ids are known only at the end. JSON holds no control characters, so those can stand for them.
 _IMAGE_ID, _NUMBER = b"\0", b"\1"
 _encode = msgspec.json.encode
@@ -39,6 +40,7 @@ class _Annotation(msgspec.Struct, omit_defaults=True, gc=False):
     area: float
     iscrowd: int
     segmentation: Any
+    bbox_only: bool = False  # the segmentation merely repeats the bbox, since pycocotools needs one
     keypoints: list[float] | None = None
     num_keypoints: int | None = None
     score: float | None = None
@@ -92,9 +94,12 @@ class CocoWriter(Writer):
     def _annotations(self, part: Dataset) -> list[_Annotation]:
         objects, outline = part.objects, part.objects.outline
         area = boxes.areas(objects.box)
-        drawn: Iterator[list[list[float]]] = repeat([])
-        if self.has_shapes and len(outline.points):
-            area, drawn = np.where(outline.present, outline.areas(), area), _polygons(outline)
+        outlined = outline.present & self.has_shapes
+        masked = objects.mask.astype(bool)
+        drawn = _rectangles(objects.box)
+        if outlined.any():
+            area = np.where(outlined, outline.areas(), area)
+            drawn = [own or box for own, box in zip(_polygons(outline), drawn, strict=True)]
         columns = (
             np.array(self.ids, object)[objects.label],
             boxes.to_xywh(objects.box).round(_DECIMALS),
@@ -102,10 +107,12 @@ class CocoWriter(Writer):
             objects.crowd.astype(int),
         )
         ids = repeat(msgspec.Raw(_NUMBER)), repeat(msgspec.Raw(_IMAGE_ID))
-        annotations = list(map(_Annotation, *ids, *(each.tolist() for each in columns), drawn))
-        for row in where(objects.mask.astype(bool)):
+        values = (each.tolist() for each in columns)
+        bbox_only = (~outlined & ~masked).tolist()
+        annotations = list(map(_Annotation, *ids, *values, drawn, bbox_only))
+        for row in where(masked):
             annotations[row].segmentation = objects.mask[row]
-        for row in where(objects.crowd & outline.present & self.has_shapes):
+        for row in where(objects.crowd & outlined & ~masked):
             size = part.images.size[objects.image[row]].tolist()
             annotations[row].segmentation = masks.encode(outline.rings(row), *size)
         for row in where(~np.isnan(objects.score)):
@@ -125,10 +132,15 @@ class CocoWriter(Writer):
     ) -> Iterator[bytes]:
         decode = msgspec.msgpack.Decoder(_Piece).decode
         ids: list[tuple[bytes, ...]] = []  # for each piece
+        # pycocotools loses the images with numbers for ids, where others have text.
+        has_text_ids = self.options.image_ids != "count" and any(
+            id and id.startswith(b'"') for piece in map(decode, index(split)) for id in piece.ids
+        )
 
         def images() -> Iterator[bytes]:
             for piece in map(decode, index(split)):
-                ids.append(tuple(id or b"%d" % next(image_numbers) for id in piece.ids))
+                own = (id or b"%d" % next(image_numbers) for id in piece.ids)
+                ids.append(tuple(map(_as_text, own) if has_text_ids else own))
                 yield piece.images % ids[-1]
 
         def annotations() -> Iterator[bytes]:
@@ -177,13 +189,31 @@ def _polygons(outline: Outlines) -> Iterator[list[list[float]]]:
     return (rings[start:stop] for start, stop in pairwise(outline.first_ring.tolist()))
 
 
+def _rectangles(box: Array) -> list[Any]:
+    """For each of these (N, 4) boxes, a segmentation of one polygon with its four corners."""
+    rectangles: list[Any] = box.round(_DECIMALS)[:, None, _CORNERS].tolist()
+    return rectangles
+
+
 def _keypoints(part: Dataset) -> Iterator[tuple[int, list[float], int]]:
-    """For each object with a skeleton: its row, its keypoints, and how many are labelled."""
-    for label, name in enumerate(part.classes):
-        if skeleton := part.skeletons.get(name):
-            rows = where(part.objects.label == label)
-            points = part.objects.keypoints[rows, : len(skeleton.names)].round(_DECIMALS)
-            values = points.astype(object)
-            values[..., 2] = points[..., 2].astype(int)  # flags are written without a point
-            flat = values.reshape(len(rows), 3 * points.shape[1]).tolist()
-            yield from zip(rows, flat, (points[..., 2] > 0).sum(axis=1).tolist(), strict=True)
+    """For each object: its row, its keypoints, and how many are labelled.
+
+    pycocotools needs both fields on every object, so a class without a skeleton gets zeros.
+    """
+    if not part.skeletons:
+        return
+    for label in np.unique(part.objects.label).tolist():
+        skeleton = part.skeletons.get(part.classes[label])
+        rows = where(part.objects.label == label)
+        points = part.objects.keypoints[rows].round(_DECIMALS)
+        if skeleton:
+            points = points[:, : len(skeleton.names)]
+        values = points.astype(object)
+        values[..., 2] = points[..., 2].astype(int)  # flags are written without a point
+        flat = values.reshape(len(rows), 3 * points.shape[1]).tolist()
+        yield from zip(rows, flat, (points[..., 2] > 0).sum(axis=1).tolist(), strict=True)
+
+
+def _as_text(id: bytes) -> bytes:
+    """A JSON number or string, as a JSON string."""
+    return id if id.startswith(b'"') else b'"%s"' % id

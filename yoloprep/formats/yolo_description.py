@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from yoloprep import text
 from yoloprep.dataset import TEST, TRAIN, VAL, Skeleton
 from yoloprep.errors import BadFileError, UsageError, abridged
-from yoloprep.formats import class_lists
+from yoloprep.formats import class_lists, darknet
 from yoloprep.formats.source import Source, name_of
 from yoloprep.options import TASKS
 
@@ -26,7 +26,15 @@ class Description:
     places: dict[int, list[str]] = field(default_factory=dict)  # folders, lists or images
     task: str | None = None
     keypoint_shape: tuple[int, int] | None = None
-    skeleton: Skeleton | None = None
+    skeleton: Skeleton | None = None  # of the classes that have none of their own
+    own_skeletons: dict[int, Skeleton] = field(default_factory=dict)  # by class index
+
+    def skeletons(self, classes: Sequence[str], count: int) -> dict[str, Skeleton]:
+        """Each class's skeleton, by its name, for rows that hold `count` keypoints."""
+        shared = self.skeleton or Skeleton.numbered(count)
+        if not shared.names:
+            return {}
+        return {name: self.own_skeletons.get(label, shared) for label, name in enumerate(classes)}
 
 
 def candidates(source: Source) -> list[str]:
@@ -53,6 +61,8 @@ def describe(source: Source) -> Description:
     if len(files) > 1:
         listed = abridged(map(source.within, files))
         raise UsageError(f"{source.name} describes several datasets; name one as SRC: {listed}")
+    if files and files[0].lower().endswith(".data"):
+        darknet.skip_second_copies(source, os.path.dirname(files[0]))
     try:
         return _read(source, files[0]) if files else Description()
     except BadFileError as error:
@@ -60,16 +70,38 @@ def describe(source: Source) -> Description:
         return Description()
 
 
-def _read(source: Source, file: str) -> Description:
-    encoding, folder = source.options.encoding, os.path.dirname(file)
-    if file.lower().endswith(".data"):
-        rows = (row.partition("=") for _, row in text.rows(text.read_text(file, encoding)))
-        fields: dict[str, Any] = {key.strip().lower(): value.strip() for key, _, value in rows}
-        fields["nc"] = fields.get("classes", "0")
-    else:
-        fields = text.read_yaml(file, encoding)
+def named_places(file: str, encoding: str | None) -> Iterator[str]:
+    """Where a description's splits are. For an absent split, everywhere that it is looked for."""
+    try:
+        fields = _fields(file, encoding)
+    except BadFileError:
+        return  # reading the source reports it
+    for key in _SPLIT_KEYS:
+        values = fields.get(key) or []
+        for value in values if isinstance(values, list) else [values]:
+            tried = list(_places(os.path.dirname(file), _root(fields), str(value)))
+            place = next(filter(None, map(_existing, tried)), None)
+            yield from [place] if place else tried
+
+
+def _fields(file: str, encoding: str | None) -> dict[str, Any]:
+    if not file.lower().endswith(".data"):
+        return text.read_yaml(file, encoding)
+    rows = (row.partition("=") for _, row in text.rows(text.read_text(file, encoding)))
+    fields = {key.strip().lower(): value.strip() for key, _, value in rows}
+    return fields | {"nc": fields.get("classes", "0")}
+
+
+def _root(fields: dict[str, Any]) -> str:
     root = fields.get("path", "")
-    root = root.replace("\\", "/") if isinstance(root, str) else ""
+    return root.replace("\\", "/") if isinstance(root, str) else ""
+
+
+def _read(source: Source, file: str) -> Description:
+    encoding = source.options.encoding
+    folder = os.path.dirname(file)
+    fields = _fields(file, encoding)
+    root = _root(fields)
     if source.list_is_replaced:
         fields.pop("names", None)
     elif isinstance(names := fields.get("names"), str):
@@ -151,11 +183,35 @@ def _read_keypoints(fields: dict[str, Any], found: Description) -> None:
     if flip and not Skeleton.is_flip(flip, count):
         message = f"must give `flip_idx` as {count} indices that, applied twice, change nothing"
         raise BadFileError("broken-file", message)
-    named = fields.get("kpt_names")
-    names = next(iter(named.values()), None) if isinstance(named, dict) else named
-    if not isinstance(names, list) or [type(name) for name in names] != [str] * count:
-        names = list(Skeleton.numbered(count).names)
-    pairs = fields.get("kpt_bones", [])
-    bones = [tuple(_integers(pair, "kpt_bones", count - 1)) for pair in pairs]
     found.keypoint_shape = count, shape[1]
-    found.skeleton = Skeleton(tuple(names), tuple(b for b in bones if len(b) == 2), tuple(flip))
+    names, own_names = _by_class(fields.get("kpt_names"), found.names)
+    bones, own_bones = _by_class(fields.get("kpt_bones"), found.names)
+    listed = list(own_names.values())
+    if listed and listed.count(listed[0]) == len(listed):
+        names = listed[0]
+    found.skeleton = _skeleton(names, bones, flip, count)
+    found.own_skeletons = {
+        label: _skeleton(own_names.get(label, names), own_bones.get(label, bones), flip, count)
+        for label in own_names.keys() | own_bones.keys()
+    }
+
+
+def _by_class(value: Any, classes: list[str]) -> tuple[Any, dict[int, Any]]:
+    """A field's value for all classes, and its values by class index. Keys may be class names."""
+    if not isinstance(value, dict):
+        return value, {}
+    labels = {name: label for label, name in enumerate(classes)}
+    labels |= {key: int(key) for key in value if key.isdecimal()}
+    return None, {labels[key]: each for key, each in value.items() if key in labels}
+
+
+def _skeleton(names: Any, bones: Any, flip: list[int], count: int) -> Skeleton:
+    """A skeleton of `count` keypoints, in which those without a name are numbered."""
+    is_text = isinstance(names, list) and all(isinstance(name, str) for name in names)
+    named = names if is_text and len(names) <= count else []
+    pairs = [tuple(_integers(pair, "kpt_bones", count - 1)) for pair in bones or ()]
+    return Skeleton(
+        names=(*named, *Skeleton.numbered(count).names[len(named) :]),
+        bones=tuple(pair for pair in pairs if len(pair) == 2),
+        flip=tuple(flip),
+    )

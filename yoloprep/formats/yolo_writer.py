@@ -9,7 +9,7 @@ import numpy as np
 
 from yoloprep import boxes
 from yoloprep.arrays import Array, offsets
-from yoloprep.dataset import Dataset
+from yoloprep.dataset import Dataset, Skeleton
 from yoloprep.findings import Ledger
 from yoloprep.folder import Folder, as_lines
 from yoloprep.formats.writer import Index, Writer, stem
@@ -70,9 +70,14 @@ class YoloWriter(Writer):
         return [*super().folders(), *(f"labels/{split}" for split in self.splits)]
 
     def write_labels(self, folder: Folder, split: str, part: Dataset) -> bytes:
+        label_folders = self._label_folders(split)
         for name, text in zip(part.images.name.tolist(), label_texts(part), strict=True):
-            folder.write(f"labels/{split}/{stem(name)}.txt", text)
+            for label_folder in label_folders:
+                folder.write(f"{label_folder}/{stem(name)}.txt", text)
         return b""
+
+    def _label_folders(self, split: str) -> list[str]:
+        return [f"labels/{split}"]
 
     def finish(self, folder: Folder, index: Index, ledger: Ledger) -> None:
         import yaml
@@ -96,16 +101,32 @@ class YoloWriter(Writer):
         folder.write(self.MARKER, "".join([*lines, yaml.safe_dump(names, **style)]).encode())
 
     def _keypoints(self) -> dict[str, Any]:
-        fields: dict[str, Any] = {"kpt_shape": [self.header.objects.keypoints.shape[1], 3]}
-        skeleton, *others = set(self.header.skeletons.values())
-        if others:  # one list cannot describe several
-            return fields
-        if flip := skeleton.flip_order():
+        """The fields of data.yaml that describe keypoints."""
+        count = self.header.objects.keypoints.shape[1]
+        skeletons = self.header.skeletons
+        distinct = set(skeletons.values())
+        if len(distinct) == 1:
+            skeletons = dict.fromkeys(self.header.classes, *distinct)
+        by_label = {
+            label: skeletons[name]
+            for label, name in enumerate(self.header.classes)
+            if name in skeletons
+        }
+        fields: dict[str, Any] = {"kpt_shape": [count, 3]}
+        if flip := _shared_flip(distinct, count):
             fields["flip_idx"] = list(flip)
-        fields["kpt_names"] = {n: list(skeleton.names) for n in range(len(self.header.classes))}
-        if skeleton.bones:
-            fields["kpt_bones"] = [list(bone) for bone in skeleton.bones]
+        fields["kpt_names"] = {label: list(each.names) for label, each in by_label.items()}
+        bones = {label: list(map(list, each.bones)) for label, each in by_label.items()}
+        if any(bones.values()):
+            fields["kpt_bones"] = bones[0] if len(distinct) == 1 else bones
         return fields
+
+
+def _shared_flip(skeletons: set[Skeleton], count: int) -> tuple[int, ...]:
+    """The flip order of `count` keypoints that suits every skeleton; empty if there is none."""
+    flips = [skeleton.flip_order() for skeleton in skeletons]
+    padded = {(*flip, *range(len(flip), count)) for flip in flips}
+    return padded.pop() if all(flips) and len(padded) == 1 else ()
 
 
 class DarknetWriter(YoloWriter):
@@ -119,6 +140,10 @@ class DarknetWriter(YoloWriter):
         base = re.sub(r"raw|JPEGImages", lambda match: match[0].swapcase(), base)
         base = re.sub(r"\.(?=jpg|png|JPG|JPEG)", "_", base)
         return base + (".jpg" if suffix == ".jpeg" else suffix)
+
+    def _label_folders(self, split: str) -> list[str]:
+        """The original Darknet looks in `labels`; AlexeyAB's and Hank.ai's, beside the image."""
+        return [f"labels/{split}", f"images/{split}"]
 
     def write_labels(self, folder: Folder, split: str, part: Dataset) -> bytes:
         super().write_labels(folder, split, part)
