@@ -5,14 +5,18 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
+from xxhash import xxh3_64
+
 RUN_RECORD = "yoloprep.json"
 
 _WRITE = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
 _WRITE_NEW = _WRITE | os.O_EXCL
 _CANNOT_LINK = (errno.EXDEV, errno.EPERM, errno.EMLINK, errno.ENOTSUP)
 _MOST_HELD = 4 << 20
+_READ_AT_ONCE = 1 << 16
 
 Bytes = bytes | memoryview
+Fingerprint = tuple[int, int | None]  # a file's length and checksum; a link is not read for one
 
 
 class Folder:
@@ -21,6 +25,7 @@ class Folder:
     def __init__(self, root: str) -> None:
         self.root = os.path.join(root, "")
         self.sizes: dict[str, int] = {}  # of each file, by its name within the folder
+        self.fingerprints: dict[str, Fingerprint] = {}  # of each file, unless written in patches
 
     def write(self, name: str, data: Bytes) -> None:
         self.stream(name, (data,))
@@ -32,7 +37,9 @@ class Folder:
         self.write(name, as_lines(lines))
 
     def stream(self, name: str, pieces: Iterable[Bytes]) -> None:
-        path, size = self.root + name, 0
+        path = self.root + name
+        size = 0
+        checksum = xxh3_64()
         try:
             descriptor = os.open(path, _WRITE_NEW, 0o666)
         except FileExistsError:  # from an interrupted run; it may be a link to a source image
@@ -41,12 +48,14 @@ class Folder:
         try:
             for piece in pieces:
                 size += _write_all(descriptor, piece, path)
+                checksum.update(piece)
         except BaseException:
             self._remove(name)
             raise
         finally:
             os.close(descriptor)
         self.sizes[name] = size
+        self.fingerprints[name] = size, checksum.intdigest()
 
     def patch(self, name: str, offset: int, data: Bytes) -> None:
         """Write into a file that other workers write other parts of."""
@@ -68,6 +77,7 @@ class Folder:
                 raise
             return False
         self.sizes[name] = 0
+        self.fingerprints[name] = os.path.getsize(source), None
         return True
 
     def _remove(self, name: str) -> None:
@@ -107,6 +117,16 @@ class DryFolder(Folder):
     def link(self, name: str, source: str, *, symbolic: bool) -> bool:
         self.sizes[name] = 0
         return True
+
+
+def fingerprint_of(path: str) -> Fingerprint:
+    size = 0
+    checksum = xxh3_64()
+    with open(path, "rb", buffering=0) as file:
+        while block := file.read(_READ_AT_ONCE):
+            size += len(block)
+            checksum.update(block)
+    return size, checksum.intdigest()
 
 
 def as_lines(lines: Iterable[str]) -> bytes:

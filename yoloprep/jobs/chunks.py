@@ -12,7 +12,7 @@ import numpy as np
 
 from yoloprep.dataset import Dataset
 from yoloprep.findings import Finding, Ledger
-from yoloprep.folder import BulkFolder, DryFolder, Folder
+from yoloprep.folder import BulkFolder, DryFolder, Fingerprint, Folder
 from yoloprep.formats.writer import Writer
 from yoloprep.tuning import one_opencv_thread
 from yoloprep.work import Block, Make, Maker, Sink, Stage
@@ -76,6 +76,7 @@ class Tally:
     images: Counter[int] = field(default_factory=Counter)  # by split
     others: Counter[str] = field(default_factory=Counter)  # new images and backgrounds
     sizes: dict[str, int] = field(default_factory=dict)  # of the files
+    fingerprints: dict[str, Fingerprint] = field(default_factory=dict)
 
     def absorb(self, other: Tally) -> None:
         self.ledger.absorb(other.ledger)
@@ -83,6 +84,7 @@ class Tally:
         self.images.update(other.images)
         self.others.update(other.others)
         self.sizes |= other.sizes
+        self.fingerprints |= other.fingerprints
 
 
 class Receipt(NamedTuple):
@@ -101,16 +103,18 @@ class Receipt(NamedTuple):
             tally.images,
             tally.others,
             tally.sizes,
+            tally.fingerprints,
         ]
         rows = (list(map(tuple, ledger.findings)), self.indexed)
         return marshal.dumps((ledger.read, *rows, self.provenance, *(dict(c) for c in counters)))
 
     @classmethod
     def unpack(cls, data: bytes) -> Receipt:
-        read, findings, indexed, provenance, dropped, *counters, sizes = marshal.loads(data)
+        read, findings, indexed, provenance, dropped, *counters = marshal.loads(data)
+        *counters, sizes, fingerprints = counters
         objects, images, others = map(Counter[Any], counters)
         ledger = Ledger([Finding(*finding) for finding in findings], read, Counter(dropped))
-        tally = Tally(ledger, objects, images, others, sizes)
+        tally = Tally(ledger, objects, images, others, sizes, fingerprints)
         return cls(tally, dict(indexed), provenance)
 
 
@@ -188,5 +192,6 @@ def _make_chunk(task: Task, make: Make, outputs: range) -> Receipt:
     cells = np.argwhere(counts).tolist()
     objects = Counter({(split, label): int(counts[split, label]) for split, label in cells})
     others = Counter(new=len(sink.provenance), backgrounds=int((part.counts == 0).sum()))
-    tally = Tally(sink.ledger, objects, Counter(part.images.split.tolist()), others, folder.sizes)
+    images = Counter(part.images.split.tolist())
+    tally = Tally(sink.ledger, objects, images, others, folder.sizes, folder.fingerprints)
     return Receipt(tally, indexed, b"".join(sink.provenance))

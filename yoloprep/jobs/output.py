@@ -4,16 +4,20 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from locket import LockError, lock_file
 
-from yoloprep.errors import UsageError, YoloprepError
+from yoloprep.errors import UsageError, YoloprepError, abridged
+from yoloprep.findings import counted
+from yoloprep.folder import RUN_RECORD, Folder, fingerprint_of
 from yoloprep.jobs import publish
 from yoloprep.jobs.chunks import Stores
+from yoloprep.jobs.edits import Edits
 from yoloprep.jobs.identity import Identity, differences
+from yoloprep.jobs.manifest import Manifest
 from yoloprep.options import Options
 
 FORMAT_VERSION = 1
@@ -21,6 +25,7 @@ STATE = ".yoloprep"
 _MANIFEST = f"{STATE}/manifest.json"  # the finished job, and every file that it wrote
 _UNFINISHED = f"{STATE}/unfinished"
 _JOB, _MOVES, _TRASH = (f"{_UNFINISHED}/{name}" for name in ("job.json", "moves.json", "trash"))
+_MOST_NAMED = 20  # edited files, in a message
 _SECONDS_FOR_KILLED_RUN = 1  # its workers hold the lock until they notice
 
 
@@ -49,7 +54,19 @@ class Output:
             return {}
         except ValueError, LookupError, TypeError:
             pass
-        raise YoloprepError(f"{self._path(name)} is damaged, or from a newer yoloprep")
+        raise self._unreadable(name)
+
+    def _unreadable(self, name: str) -> YoloprepError:
+        return YoloprepError(f"{self._path(name)} is damaged, or from a newer yoloprep")
+
+    def _finished(self) -> Manifest | None:
+        """The manifest of the dataset that OUT holds."""
+        if not (state := self._read(_MANIFEST)):
+            return None
+        try:
+            return Manifest.from_json(state, os.stat(self._path(_MANIFEST)).st_mtime_ns)
+        except ValueError, LookupError, TypeError:
+            raise self._unreadable(_MANIFEST) from None
 
     @contextmanager
     def alone(self) -> Iterator[None]:
@@ -68,28 +85,14 @@ class Output:
         if not os.path.isdir(self._path(STATE)):  # so that a refusal leaves no trace
             self._require_vacant()
         with self.alone():
-            options = self.options
-            continues = options.resume or self.shards > 1
+            finished = self._finished()
             if unfinished := self._read(_JOB):
-                changes = list(differences(unfinished["job"], self.identity))
-                joins = continues and not changes
-                self._require_idle(but=f".of{self.shards}.lock" if joins else None)
-                if not joins and not options.overwrite:
-                    raise self._refusal("an unfinished run", changes if continues else [])
-                if not joins:
-                    self._discard()
-            elif (finished := self._read(_MANIFEST)) and continues:
-                changes = list(differences(finished["job"], self.identity))
-                if not changes and not all(
-                    os.path.lexists(self._path(n)) for n in finished["files"]
-                ):
-                    changes = ["some of its files are gone"]
-                if not changes and (options.resume or not options.overwrite):
+                self._take_over(unfinished["job"], finished)
+            elif finished and self._keeps(finished):
+                if not Edits(self.out, finished).may_be_damaged():
                     return False
-                if not options.overwrite:
-                    raise self._refusal("a finished dataset", changes)
             else:
-                self._require_vacant()
+                self._require_replaceable(finished)
             for folder in (
                 self.stores.receipts,
                 *(f"{self.stores.files}/{f}" for f in self._folders),
@@ -100,6 +103,53 @@ class Output:
             )
             self._claim.enter_context(self._lock(f"{self.shard}.of{self.shards}.lock"))
         return True
+
+    @property
+    def _continues(self) -> bool:
+        return self.options.resume or self.shards > 1
+
+    @property
+    def _discards_edits(self) -> bool:
+        return self.options.overwrite and self.options.discard_edits
+
+    def _keeps(self, finished: Manifest) -> bool:
+        """Whether the finished dataset is this job's, and at most needs mending."""
+        if not self._continues or any(differences(finished.job, self.identity)):
+            return False
+        if self.options.overwrite and not self.options.resume:
+            return False
+        return not (self._discards_edits and Edits(self.out, finished).described())
+
+    def _take_over(self, unfinished: Identity, finished: Manifest | None) -> None:
+        """Go on with the unfinished run if it is of this job, and otherwise discard it."""
+        changes = list(differences(unfinished, self.identity))
+        joins = self._continues and not changes
+        self._require_idle(but=f".of{self.shards}.lock" if joins else None)
+        if not joins and not self.options.overwrite:
+            raise self._refusal("an unfinished run", changes if self._continues else [])
+        if finished and not self._keeps(finished):
+            self._require_unedited(finished)
+        if not joins:
+            self._discard()
+
+    def _require_replaceable(self, finished: Manifest | None) -> None:
+        if finished and self._continues and not self.options.overwrite:
+            changes = list(differences(finished.job, self.identity))
+            raise self._refusal("a finished dataset", changes)
+        self._require_vacant()
+        if finished:
+            self._require_unedited(finished)
+
+    def _require_unedited(self, finished: Manifest, again: str = "--overwrite") -> None:
+        """`again` is the options with which to run the command again."""
+        if self._discards_edits or not (edited := Edits(self.out, finished).described()):
+            return
+        doubt = "" if finished.has_fingerprints else " (as far as their times and lengths tell)"
+        raise YoloprepError(
+            f"{self.out} has edits to {counted(len(edited), 'file')}{doubt}:"
+            f" {abridged(edited, _MOST_NAMED)}. To keep them, choose another OUT;"
+            f" to lose them, run again with {again} --discard-edits"
+        )
 
     def _require_vacant(self) -> None:
         taken = os.path.isdir(self.out) and set(os.listdir(self.out)) - {STATE}
@@ -143,27 +193,46 @@ class Output:
         publish.write_json(done[self.shard], True)
         return all(map(os.path.exists, done))
 
-    def publish(self, names: Iterable[str], last: list[str]) -> None:
-        """Put the staged files in place of the earlier dataset. Call it `alone`."""
-        files = sorted(names)
-        folders = sorted(
-            {name[: at + 1] for name in self._folders for at, c in enumerate(name) if c == "/"}
-        )
-        manifest = {
-            "format_version": FORMAT_VERSION,
-            "job": self.identity,
-            "folders": folders,
-            "files": files,
+    def publish(self, staged: Folder, last: list[str]) -> None:
+        """Put the staged files in place of the earlier dataset, or mend it. Call it `alone`."""
+        earlier = self._finished()
+        if earlier and self._keeps(earlier):
+            self._mend(earlier)
+        else:
+            self._replace(earlier, self._manifest_of(staged), last)
+        self._discard()
+
+    def _mend(self, finished: Manifest) -> None:
+        for name in Edits(self.out, finished).damaged(self.stores.files):
+            os.makedirs(os.path.dirname(self._path(name)), exist_ok=True)
+            os.replace(os.path.join(self.stores.files, name), self._path(name))
+
+    def _manifest_of(self, staged: Folder) -> Manifest:
+        folders = {
+            name[: at + 1] for name in self._folders for at, c in enumerate(name) if c == "/"
         }
-        publish.write_json(self._path(f"{_UNFINISHED}/manifest.json"), manifest)
-        earlier = self._read(_MANIFEST)
-        ours = {*earlier.get("files", ()), *earlier.get("folders", ())}
+        patched = sorted(staged.sizes.keys() - staged.fingerprints.keys())
+        files = staged.fingerprints | {name: fingerprint_of(staged.root + name) for name in patched}
+        # The job was recorded before this run's first file, and the run record is its last.
+        start = os.stat(self._path(_JOB)).st_ctime_ns
+        end = os.stat(staged.root + RUN_RECORD).st_ctime_ns
+        return Manifest(self.identity, sorted(folders), files, (start, end))
+
+    def _replace(self, earlier: Manifest | None, manifest: Manifest, last: list[str]) -> None:
+        waiting = f"{_UNFINISHED}/manifest.json"
+        state = {"format_version": FORMAT_VERSION, **manifest.as_json()}
+        publish.write_json(self._path(waiting), state)
+        ours: set[str] = set()
+        if earlier:
+            self._require_unedited(earlier, again="--resume --overwrite")  # edited meanwhile
+            ours = {*earlier.files, *earlier.folders}
+            if self._discards_edits:
+                ours.update(Edits(self.out, earlier).added)
         os.makedirs(self._path(_TRASH), exist_ok=True)
         moves = publish.plan(self.out, self._staged, _TRASH, ours, last)
         moves += [(_MANIFEST, f"{_TRASH}/manifest")] if earlier else []
-        moves += [(f"{_UNFINISHED}/manifest.json", _MANIFEST)]
+        moves += [(waiting, _MANIFEST)]
         publish.perform(self.out, moves, self._path(_MOVES))
-        self._discard()
 
     def abandon(self) -> None:
         """For a job that can never finish. Other shards may still be using the folder."""

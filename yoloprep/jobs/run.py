@@ -109,6 +109,7 @@ def _finish(job: Job, folder: Folder, receipts: Receipts) -> Tally:
     if not job.writer.splits:
         raise DatasetError("there is nothing to write", tally.ledger.findings)
     folder.sizes = tally.sizes
+    folder.fingerprints = tally.fingerprints
 
     def index(split: str) -> Iterator[bytes]:
         return (receipt.indexed[split] for receipt in receipts() if split in receipt.indexed)
@@ -141,7 +142,7 @@ def _complete(job: Job, output: Output, stages: list[list[Chunk]]) -> Summary:
     }
     record |= {section: output.identity[section] for section in ("settings", "versions")}
     folder.write_lines(RUN_RECORD, [json.dumps(record, indent=1)])
-    output.publish(folder.sizes, [job.writer.MARKER, RUN_RECORD])
+    output.publish(folder, [job.writer.MARKER, RUN_RECORD])
     return summary
 
 
