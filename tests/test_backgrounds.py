@@ -206,3 +206,30 @@ def test_pose_from_points_alone_says_what_to_export(tool):
     else:
         cvat(a='<skeleton label="fish"><points label="head" points="1,2"/></skeleton>')
     assert "COCO keypoints" in fails(f"{CONVERT} --task pose", 2)["error"]
+
+
+@pytest.mark.parametrize(
+    ("place", "code"), [("images/train", "unread-labels"), ("labels/val", "ambiguous-labels")]
+)
+def test_a_misplaced_label_file_makes_no_background(place, code):
+    files.yolo("in", {"train/a.jpg": ROW, "train/b.jpg": None, "val/c.jpg": ROW})
+    files.write(f"in/{place}/b.txt", ROW)
+    assert "b.txt" in str(finding(fails(CONVERT), code))
+    run(f"{CONVERT} --skip-bad")
+    assert counts() == {"train/a": 1, "val/c": 1}
+
+
+@pytest.mark.parametrize("name", ["b.txt.txt", "b .txt"])
+def test_a_mistyped_label_name_makes_no_background(name):
+    files.yolo("in", {"train/a.jpg": ROW, "train/b.jpg": None})
+    files.write(f"in/labels/train/{name}", ROW)
+    run(CONVERT)
+    assert counts() == {"train/a": 1, "train/b": 1}
+
+
+def test_masks_beside_boxes_are_named():
+    files.voc("in", {"a.jpg": [CAT]})
+    assert "masks" not in fails(f"{CONVERT} --task segment", 2)["error"]
+    files.image("in/SegmentationObject/a.png", pixels=np.eye(80, 100, dtype=np.uint8))
+    assert "SegmentationObject holds masks" in fails(f"{CONVERT} --task segment", 2)["error"]
+    assert finding(run(CONVERT), "unread-masks")["file"].endswith("SegmentationObject")

@@ -23,7 +23,8 @@ _CODES = {
         " list, and --classes, --rename and --drop edit it.",
         "ambiguous-image": "Rename or remove one of the images, or name one folder with"
         " --images-dir.",
-        "ambiguous-labels": "Name the label file or folder that you mean as SRC.",
+        "ambiguous-labels": "Name the label file or folder that you mean as SRC, or move a"
+        " misplaced label file to its image's label folder.",
         "ambiguous-classes": "Remove the list that the labels were not written for, or give the"
         " right one with --names.",
         "other-keypoints": "Give the class the same keypoints everywhere, or use --task detect.",
@@ -75,6 +76,7 @@ _CODES = {
         "no-label-file": "Label it if it shows objects, and give it a label file without objects"
         " if it shows none.",
         "no-object-left": "It is no background, so it was left out. Draw its objects as boxes.",
+        "unread-masks": "Boxes do not need them. For outlines, export them as COCO.",
         "unused-images": "To keep them as backgrounds, give them empty labels.",
         "own-class-list": "In a merge, --names is for the sources that have no list.",
         "labels-only": "If the images exist, say where with --images-dir.",

@@ -1,8 +1,8 @@
 """Gives parsed labels their image files and splits."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -80,21 +80,32 @@ def with_unlabelled(source: Source, dataset: Dataset, paths: list[str]) -> Datas
         return dataset
     names = column([name_of(path) for path in paths])
     images = Images.of(len(paths), name=names, path=column(paths), origin=column(paths))
-
-    def key(file: str) -> tuple[str, tuple[str, ...]]:
-        return original_stem(stem_of(file)), trail(source.within(folder_of(file)))
-
-    unpaired = defaultdict(list)
-    for label in dataset.images.origin[dataset.images.path == ""]:
-        unpaired[key(label)].append(label)
-    for row, path in enumerate(paths if unpaired else ()):
-        stem = stem_of(path)
-        labels = unpaired.get(key(path), [])
-        if rivals := [label for label in labels if same_upload(stem, stem_of(label))]:
-            message = f"could have its labels in {abridged(map(source.within, rivals), 4)}"
-            source.ledger.report("ambiguous-labels", path, message)
+    unpaired = dataset.images.origin[dataset.images.path == ""].tolist()
+    for row, labels in enumerate(_possible_labels(source, paths, unpaired) if unpaired else ()):
+        if labels:
+            message = f"could have its labels in {abridged(map(source.within, labels), 4)}"
+            source.ledger.report("ambiguous-labels", paths[row], message)
             images.usable[row] = False
     return Dataset.concat([dataset, Dataset((), images, Objects.of(0))])
+
+
+def _possible_labels(source: Source, paths: list[str], unpaired: list[str]) -> Iterator[list[str]]:
+    """For each image without labels, the label files without an image that are named like it.
+
+    Where images share a stem, as the frames of clips do, the folders must be alike too.
+    """
+    uses = Counter(original_stem(stem_of(image)) for image in source.images)
+
+    def key(file: str) -> tuple[str, tuple[str, ...]]:
+        stem = original_stem(stem_of(file))
+        return stem, trail(source.within(folder_of(file))) if uses[stem] > 1 else ()
+
+    namesakes = defaultdict(list)
+    for label in unpaired:
+        namesakes[key(label)].append(label)
+    for path in paths:
+        labels = namesakes.get(key(path), [])
+        yield [label for label in labels if same_upload(stem_of(path), stem_of(label))]
 
 
 def with_stated_splits(dataset: Dataset, stated: Iterable[int | None]) -> Dataset:

@@ -15,7 +15,7 @@ from yoloprep.findings import Finding
 from yoloprep.formats import mentions
 from yoloprep.formats.label_kinds import HEAD_BYTES, MASKS, UNKNOWN, Kind, head_of, kind_of
 from yoloprep.formats.pairing import split_name, unclaimed
-from yoloprep.formats.source import Source, folder_of, name_of, stem_of
+from yoloprep.formats.source import Source, by_folder, folder_of, name_of, stem_of
 from yoloprep.formats.words import original_stem, same_upload, trail
 from yoloprep.images import SUFFIXES, is_image
 
@@ -27,6 +27,7 @@ _NEVER_LABELS = (
     ".tfw", ".thm", ".wld", ".xmp", ".zip", "provenance.jsonl",
 )  # fmt: skip
 _ARRAY_FILES = (".mat", ".npz", ".pkl", ".h5")
+_MISPLACED = "is not where the other label files are; move it to them"
 _TWO_NUMBERS = re.compile(r"\b\d[\d.]*\b\D{1,40}\b\d")
 
 
@@ -69,6 +70,8 @@ def checked(source: Source, dataset: Dataset, format_name: str) -> Dataset:
     """Report the files that give objects to images which got none, and refuse those images."""
     if format_name == "tensors" or not source.whole:
         return dataset
+    for folder in by_folder(_masks(source)):
+        source.ledger.report("unread-masks", folder, f"holds {MASKS.name}, which were not read")
     images = dataset.images
     empty = (dataset.counts == 0) & (images.path != "") & images.usable
     unlabelled = set(images.path[lacks_label_file(dataset) & empty])
@@ -86,10 +89,13 @@ def checked(source: Source, dataset: Dataset, format_name: str) -> Dataset:
     ]
     described: dict[tuple[str, Kind], list[str]] = defaultdict(list)
     for file, kind, image in claims:
-        if kind.reader != format_name:  # its own reader had a reason to pass it over
+        is_beside = image in unlabelled and folder_of(file) == folder_of(image)
+        # Elsewhere, a file of the reader's own kind belongs to another set of labels.
+        if kind.reader != format_name or is_beside:
             described[file, kind].append(image)
     for (file, kind), paths in described.items():
-        message = f"describes {abridged(map(name_of, paths), 3)}, but holds {kind.refusal}"
+        cause = _MISPLACED if kind.reader == format_name else f"holds {kind.refusal}"
+        message = f"describes {abridged(map(name_of, paths), 3)}, but {cause}"
         source.ledger.report("unread-labels", file, message, 0, paths[0])
     refused = {path for paths in described.values() for path in paths}
     usable = images.usable.copy()

@@ -35,7 +35,9 @@ def fold(name: str) -> str:
 
 
 def _decoded(stem: str) -> str:
-    return unicodedata.normalize("NFKC", unquote(stem)).casefold().replace(" ", "_")
+    plain = unicodedata.normalize("NFKC", unquote(stem)).casefold().strip()
+    # Windows hides suffixes, so people type them again.
+    return plain.removesuffix(".txt").replace(" ", "_")
 
 
 def original_stem(stem: str) -> str:

@@ -94,10 +94,11 @@ def _only_outlined(dataset: Dataset, ledger: Ledger) -> Dataset:
     """Refuse the images of objects that have only a box, which would be a false mask."""
     bare = _bare(dataset)
     if len(bare) and bare.all():
-        raise UsageError(
-            "--task segment needs polygons, and the labels hold only boxes; use --task detect."
-            f" If the source has {MASKS.refusal}"
-        )
+        cause = "--task segment needs polygons, and the labels hold only boxes"
+        for finding in ledger.findings:
+            if finding.code == "unread-masks":
+                raise UsageError(f"{cause}. {finding.file} holds {MASKS.refusal}")
+        raise UsageError(f"{cause}; use --task detect")
     dataset.report_objects(bare, "no-polygon", "has no polygon", ledger)
     dataset = dataset.condemning(bare)
     return dataset.without_images(~dataset.images.usable, "bad-file", ledger)
