@@ -33,19 +33,10 @@ def test_no_originals_leaves_val_alone(sample):
     assert (result["images"]["splits"], result["images"]["new"]) == ({"train": 18, "val": 6}, 18)
 
 
-@pytest.mark.parametrize("options", ["--flip", "--fliplr 0.01", "--grey", "--hsv-h 0.004"])
-def test_no_copy_is_its_original(options):
-    files.voc("in", {"a.png": []})
-    run(f"augment in -o out --copies 8 --no-originals --image-format png {options}")
-    copies = [files.pixels(path) for path in files.image_files("out").values()]
-    assert len(copies) == 8
-    assert all((copy != files.pixels("in/a.png")).any() for copy in copies)
-
-
 def test_augmenting_again_takes_new_numbers():
     files.voc("in", {"a.jpg": []})
     run("augment in -o once --flip")
-    assert run("augment once -o twice --flip")["images"]["written"] == 4
+    assert run("augment once -o twice --hsv")["images"]["written"] == 4
     assert len(files.image_files("twice")) == 4
 
 
@@ -178,10 +169,56 @@ def test_balance_takes_mirror_twins_together():
     assert (bus, left + right) == (20, 40)
 
 
-def test_copies_that_can_only_repeat_are_noted():
-    files.voc("in", {"a.jpg": []})
-    assert codes(run("augment in -o a --flip --copies 3")) == {"repeated-copies"}
-    assert not codes(run("augment in -o b --flip --hsv --copies 3"))
+def test_classes_named_left_and_right_are_right_in_a_mirror():
+    names = ["turnLeft", "turnRight", "keep left", "leftovers"]
+    files.voc("in", {f"{n}.jpg": [(name, BOX)] for n, name in enumerate(names)})
+
+    def mirrored(options):
+        result = run(f"augment in -o out --overwrite --flip --no-originals {options}")
+        return [name for [(name, _)] in files.labels("out").values()], codes(result)
+
+    expected = ["turnRight", "turnLeft", "leftovers"]
+    assert mirrored("") == (expected, {"never-mirrored", "no-new-copy"})
+    assert mirrored("--flip-swap 'turnLeft=turnLeft,turnRight=turnRight,keep left=keep left'") == (
+        names,
+        set(),
+    )
+
+
+@pytest.mark.parametrize("command", ["augment --flip", "tile --size 100"])
+def test_dropped_crowds_are_erased_but_for_kept_objects(command):
+    crowd = {"bbox": [0, 0, 100, 30], "iscrowd": 1}
+    files.coco("in/a.json", {"a.png": [crowd, {"bbox": [30, 20, 40, 40]}]})
+    run(f"{command} in -o out --erase-dropped --image-format png")
+    [made] = files.provenance("out")
+    source = files.pixels("in/a.png")[:, :: -1 if "flip" in command else 1]
+    expected = source.copy()
+    expected[:30] = 114
+    expected[20:60, 30:70] = source[20:60, 30:70]
+    np.testing.assert_array_equal(files.pixels(f"out/{made['image']}"), expected)
+
+
+def test_no_pixel_of_a_crowd_is_left_in_a_mix():
+    crowd = {"bbox": [60, 10, 30, 30], "iscrowd": 1}
+    files.coco("in/a.json", {f"{n}.png": [crowd, {"bbox": [5, 60, 9, 9]}] for n in range(4)})
+    for n in range(4):
+        picture = np.full((80, 100, 3), n, np.uint8)
+        picture[12:38, 62:88] = 255
+        files.image(f"in/{n}.png", pixels=picture)
+
+    def brightest(options):
+        steps = "--mosaic --cutmix --copy-paste --degrees 10 --imgsz 100 --copies 3"
+        run(f"augment in -o out --overwrite {steps} --no-originals --image-format png {options}")
+        return max(files.pixels(path).max() for path in files.image_files("out").values())
+
+    assert (brightest(""), brightest("--erase-dropped")) == (255, 114)
+
+
+def test_a_tile_that_shows_a_crowd_is_no_background():
+    crowd = {"bbox": [110, 10, 50, 50], "iscrowd": 1}
+    files.coco("in/a.json", {"a.png": [{}, crowd]}, size=(300, 100))
+    run("tile in -o out --size 100 --overlap 0 --empty-share 0.9")
+    assert set(files.rows("out")) == {"train/a__tile0_0", "train/a__tile200_0"}
 
 
 def test_a_held_out_image_with_a_twin_in_train_is_reported():

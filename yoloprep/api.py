@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +16,7 @@ from yoloprep.formats.source import Reading, by_folder
 from yoloprep.formats.tensors import TensorWriter
 from yoloprep.formats.writer import Writer
 from yoloprep.options import Fit, Grid, Options, StrPath, Tiling
+from yoloprep.prepare.depth import with_bit_depth
 from yoloprep.prepare.leaks import Leaks
 from yoloprep.recipe import Recipe
 from yoloprep.summary import Summary
@@ -150,12 +152,14 @@ def with_pixels(dataset: Dataset, reading: Reading) -> Dataset:
         raise DatasetError(
             "the images are needed, and none was found; see --images-dir", reading.ledger.findings
         )
+    if reading.options.image_format and dataset.images.bands.max() > 1:
+        raise UsageError("only TIFF holds the bands of these images; leave out --image-format")
     if reading.options.skip_bad:
         from yoloprep.prepare.decodable import decodable
 
         dataset = decodable(dataset, reading)
         prepare.require_usable(dataset, reading)
-    return dataset
+    return with_bit_depth(dataset, reading)
 
 
 @contextmanager
@@ -172,7 +176,12 @@ def _prepared(
     with reading_for(options, shapes=redraws or drawn_shapes, redraws=redraws, out=out) as reading:
         dataset = prepare.load_usable(paths, reading, kind)
         require_apart(places_of(dataset, out), out)
-        dataset = with_pixels(dataset, reading) if redraws else dataset
+        if redraws:
+            dataset = with_pixels(dataset, reading)
+        else:  # nothing is drawn that would have to match, so values change only on request
+            dataset = with_bit_depth(dataset, reading, measure=False)
+        # The run record and --resume take the depth from the options.
+        reading = reading._replace(options=replace(options, bit_depth=dataset.bit_depth))
         if redraws or len(dataset.roots) > 1:  # else the source's splits are only passed on
             Leaks(reading.ledger).identical(dataset, reading.workers, "near-duplicate")
         yield dataset, reading, lambda *job: run(Job(reading, dataset, *job), os.path.abspath(out))

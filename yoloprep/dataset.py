@@ -25,6 +25,8 @@ _ALL = slice(None)
 UNLISTED = -1  # the source has split lists, and this image is in none
 UNSTATED = -1  # as a side: the format does not declare sizes
 LEAST_KEYPOINT_CONFIDENCE = 0.5  # for a predicted keypoint to count as visible
+# Objects that are dropped for these reasons are of a wanted class, and still in the picture.
+_LEFT_IN_VIEW = ("crowd", "difficult", "low-score")
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +72,10 @@ class Images(Table):
     split: Array  # index into SPLITS
     source: Array  # index into Dataset.roots
     orientation: Array  # EXIF, 1 to 8
+    turn_is_disputed: Array  # whether even loaders that apply EXIF disagree about it
+    bits: Array  # how many bits of a 16-bit file's samples are in use; 0 for an 8-bit file
+    bands: Array  # the grey pages of a multi-page TIFF; 1 for any other image
+    unlabelled: Array  # the (N, 4) boxes of objects that were dropped but still show, or None
     stamp: Array  # the file's length and time of change
     linkable: Array  # false where a trainer would rewrite the file
     usable: Array  # false once an error has been reported for it
@@ -82,6 +88,10 @@ class Images(Table):
         "split": np.int8(TRAIN),
         "source": np.int32(0),
         "orientation": np.int8(1),
+        "turn_is_disputed": np.False_,
+        "bits": np.int8(0),
+        "bands": np.int32(1),
+        "unlabelled": np.array(None),
         "stamp": np.zeros(2, np.int64),
         "linkable": np.True_,
         "usable": np.True_,
@@ -199,6 +209,8 @@ class Dataset:
     skeletons: dict[str, Skeleton] = dataclasses.field(default_factory=dict)  # by class name
     category_ids: dict[str, int] = dataclasses.field(default_factory=dict)  # a COCO source's
     roots: tuple[str, ...] = ()  # the folder of each source
+    channels: int | None = None  # that a trainer is to read from each image; None means colour
+    bit_depth: int | None = None  # that the 16-bit images use, once it is known
 
     @classmethod
     def concat(cls, parts: Sequence[Dataset]) -> Dataset:
@@ -211,8 +223,10 @@ class Dataset:
             replace(part.relabelled(classes).objects, image=part.objects.image + first)
             for part, first in zip(parts, firsts, strict=False)
         ]
+        channels = {part.channels for part in parts}
         return replace(
             parts[0],
+            channels=channels.pop() if len(channels) == 1 else None,
             classes=classes,
             images=Images.concat([part.images for part in parts]),
             objects=Objects.concat(objects),
@@ -262,6 +276,12 @@ class Dataset:
     def with_objects(self, **columns: Any) -> Dataset:
         return replace(self, objects=replace(self.objects, **columns))
 
+    def with_bit_depth(self, depth: int, rows: Array) -> Dataset:
+        """Return the dataset with this depth, which the images in these rows use."""
+        bits = self.images.bits.copy()
+        bits[rows] = depth
+        return replace(self.with_images(bits=bits), bit_depth=depth)
+
     def with_skeletons(self, skeletons: dict[str, Skeleton]) -> Dataset:
         """With as many keypoints for each object as the longest of these has."""
         most = max((len(skeleton.names) for skeleton in skeletons.values()), default=0)
@@ -293,7 +313,34 @@ class Dataset:
         if not mask.any():
             return self
         ledger.drop(reason, mask.sum())
-        return replace(self, objects=self.objects.take(np.flatnonzero(~mask)))
+        dataset = replace(self, objects=self.objects.take(np.flatnonzero(~mask)))
+        if reason in _LEFT_IN_VIEW:
+            return dataset.with_images(unlabelled=self._unlabelled_with(mask))
+        return dataset
+
+    def _unlabelled_with(self, mask: Array) -> Array:
+        """Return the column `images.unlabelled`, with the boxes of these objects added."""
+        unlabelled = self.images.unlabelled.copy()
+        rows, starts = np.unique(self.objects.image[mask], return_index=True)
+        groups = np.split(boxes.ordered(self.objects.box[mask]), starts[1:])
+        for row, own in zip(rows.tolist(), groups, strict=True):
+            earlier = unlabelled[row]
+            unlabelled[row] = own if earlier is None else np.concatenate([earlier, own])
+        return unlabelled
+
+    @cached_property
+    def with_unlabelled(self) -> Dataset:
+        """The dataset with `images.unlabelled` as objects, which follow each image's own."""
+        extra = [
+            Objects.of(len(box), image=np.full(len(box), row), box=box)
+            for row, box in enumerate(self.images.unlabelled)
+            if box is not None
+        ]
+        if not extra:
+            return self
+        objects = Objects.concat([self.objects, *extra])
+        rows = np.argsort(objects.image, kind="stable")
+        return replace(self, objects=objects.take(rows[boxes.areas(objects.box)[rows] > 0]))
 
     def report_objects(self, mask: Array, code: str, fault: str, ledger: Ledger) -> None:
         """A finding for each of these objects."""

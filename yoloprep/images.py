@@ -6,10 +6,11 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import simplejpeg
 
+from yoloprep import jpeg, png
 from yoloprep.errors import BadFileError
 from yoloprep.text import READ_FLAGS, decode_json, read_bytes
 
@@ -19,22 +20,29 @@ SUFFIXES = frozenset((
 ))  # fmt: skip
 MOST_PIXELS = 1 << 30
 LONGEST_SIDE = 1 << 20
-JPEG_START = b"\xff\xd8"
+FULL_DEPTH = 16  # bits in a sample of the deepest images
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "JPEG2000", "AVIF")
-_ENDINGS = {"JPEG": b"\xff\xd9", "MPO": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}
+_ENDINGS = {"JPEG": jpeg.END, "MPO": jpeg.END, "PNG": png.END}
 _ORIENTATION_TAG = 0x0112
-_HEAD, _TAIL = 4096, 8
+_TIFF_BITS_TAG = 0x0102
+_PNG_BITS_OFFSET = 24
+_JP2_BITS_OFFSET = 14  # from the name of the header's box
+_HEAD = 4096
+_TAIL = len(png.END)
 _SCAN = b"\xff\xda\0"  # the marker that ends a JPEG's header, and the high byte of its length
 
 
 class Header(NamedTuple):
     width: int  # of the pixels as they are decoded, before the orientation
     height: int
-    orientation: int
-    length: int
-    changed: int
-    ends_properly: bool
-    format: str
+    orientation: int = 1
+    turn_is_disputed: bool = False  # whether even loaders that apply EXIF disagree about it
+    is_deep: bool = False  # whether the pixels are decoded to 16 bits
+    bands: int = 1
+    length: int = 0  # of the file
+    changed: int = 0
+    ends_properly: bool = False
+    format: str = ""
 
 
 def is_image(name: str) -> bool:
@@ -67,18 +75,23 @@ def read_header(path: str) -> Header:
         head, tail, status = _ends(path)
         if embedded := is_embedded(path):
             head = tail = image_bytes(path)
-        found = _plain_jpeg(head) or _any_image(io.BytesIO(head) if embedded else path)
+        header = _plain_jpeg(head)
+        if not header:
+            with io.BytesIO(head) if embedded else open(path, "rb") as file:
+                header = _any_image(file, head)
     except BadFileError:
         raise
     except Exception as error:  # Pillow's parsers raise many kinds on damaged files
         cause = getattr(error, "strerror", None) or "it is damaged, or of an unsupported kind"
         raise BadFileError("bad-image", f"cannot be opened as an image: {cause}") from None
-    kind, width, height, orientation = found
+    width, height = header[:2]
     if too_large(width, height):
         limit = f"the limit is {MOST_PIXELS:,} pixels and {LONGEST_SIDE:,} a side"
         raise BadFileError("over-limit", f"is {width}×{height}; {limit}")
-    length, changed, ending = status.st_size, status.st_mtime_ns, _ENDINGS.get(kind, b"")
-    return Header(width, height, orientation, length, changed, tail.endswith(ending), kind)
+    ends_properly = tail.endswith(_ENDINGS.get(header.format, b""))
+    return header._replace(
+        length=status.st_size, changed=status.st_mtime_ns, ends_properly=ends_properly
+    )
 
 
 def _ends(path: str) -> tuple[bytes, bytes, os.stat_result]:
@@ -91,16 +104,16 @@ def _ends(path: str) -> tuple[bytes, bytes, os.stat_result]:
         os.close(descriptor)
 
 
-def _plain_jpeg(head: bytes) -> tuple[str, int, int, int] | None:
+def _plain_jpeg(head: bytes) -> Header | None:
     """Most datasets' images have no EXIF, and libjpeg reads those in a fifth of Pillow's time."""
-    head = head[: head.find(_SCAN) + 16] if head.startswith(JPEG_START) else b""
+    head = head[: head.find(_SCAN) + 16] if head.startswith(jpeg.START) else b""
     if not head or b"Exif" in head:
         return None
     try:
         height, width, _, _ = simplejpeg.decode_jpeg_header(head)
     except ValueError, KeyError:
         return None
-    return ("JPEG", width, height, 1) if width * height else None
+    return Header(width, height, format="JPEG") if width * height else None
 
 
 @contextmanager
@@ -116,12 +129,43 @@ def opened(file: Any) -> Iterator[Any]:
         Image.MAX_IMAGE_PIXELS = limit
 
 
-def _any_image(file: Any) -> tuple[str, int, int, int]:
+def _any_image(file: BinaryIO, head: bytes) -> Header:
+    with opened(file) as image:
+        kind = image.format or ""
+        width, height = image.size
+        if kind == "TIFF":  # Pillow and cv2.imdecode turn it themselves, but cv2.imread may fail
+            turned = image.tag_v2.get(_ORIENTATION_TAG, 1) in range(2, 9)
+            is_deep = 8 < max(image.tag_v2.get(_TIFF_BITS_TAG, (1,))) <= FULL_DEPTH
+            return Header(width, height, 1, turned, is_deep, count_bands(image), format=kind)
+        exif = image.info.get("exif", b"")  # not getexif(), which decodes a PNG
+        is_deep = False
+        if kind == "PNG":
+            exif = exif or png.late_exif(file)
+            is_deep = head[_PNG_BITS_OFFSET] == FULL_DEPTH
+        elif kind == "JPEG2000" and (box := head.find(b"ihdr")) >= 0:
+            is_deep = head[box + _JP2_BITS_OFFSET] + 1 > 8
+        orientation = _orientation(exif)
+    disputed = kind == "AVIF" and orientation != 1  # Ultralytics turns it, and OpenCV does not
+    return Header(width, height, orientation, disputed, is_deep, format=kind)
+
+
+def _orientation(exif: bytes) -> int:
     from PIL.Image import Exif
 
-    exif, orientation = Exif(), 1
-    # Not getexif(), which decodes a PNG. A TIFF is turned by Pillow and OpenCV themselves.
-    with opened(file) as image, suppress(Exception):  # viewers ignore damaged EXIF too
-        exif.load(image.info["exif"])
-        orientation = range(1, 9).index(exif[_ORIENTATION_TAG]) + 1
-    return image.format or "", image.width, image.height, orientation
+    with suppress(Exception):  # viewers ignore damaged EXIF too
+        tags = Exif()
+        tags.load(exif)
+        return range(1, 9).index(tags[_ORIENTATION_TAG]) + 1
+    return 1
+
+
+def count_bands(tiff: Any) -> int:
+    """Return the number of pages if they are all grey and of one size, and otherwise 1."""
+    if not tiff.is_animated or not tiff.mode.startswith(("L", "I")) or len(tiff.getbands()) > 1:
+        return 1
+    first = (tiff.size, tiff.mode)
+    for page in range(1, tiff.n_frames):
+        tiff.seek(page)
+        if (tiff.size, tiff.mode) != first:
+            return 1
+    return int(tiff.n_frames)

@@ -52,6 +52,13 @@ class Options(Settings):
         "reading",
         choices=("upright", "stored"),
     )
+    bit_depth: int | None = setting(
+        None,
+        "How many bits the 16-bit images use; 16 leaves their values as they are."
+        " Default: the least of 10, 12, 14 and 16 that holds every image.",
+        "reading",
+        between=(8, 16),
+    )
     voc_coords: str = setting(
         "raw",
         "VOC corners: as they are, the minimum counted from 1, or both counted from 1.",
@@ -101,17 +108,19 @@ class Options(Settings):
 
     images: str = setting(
         "copy",
-        "How unchanged images get into OUT. They are never re-encoded.",
+        "How unchanged images get into OUT. Those that loaders would misread are saved anew.",
         "writing",
         choices=("copy", "link", "symlink", "none"),
     )
     image_format: str | None = setting(
         None,
-        "For new images. Default: JPEG, or PNG for 16-bit and alpha images.",
+        "For new images. Default: JPEG; PNG for 16 bits or transparency; TIFF for bands.",
         "writing",
         choices=("jpg", "png"),
     )
-    quality: int = setting(95, "JPEG quality of new images.", "writing", between=(1, 100))
+    quality: int = setting(
+        95, "JPEG quality of new images, and of photos saved upright.", "writing", between=(1, 100)
+    )
     image_ids: str = setting(
         "count",
         "COCO image ids: counted from 1, the file's stem, or the source's.",
@@ -205,7 +214,9 @@ class Visibility(Settings):
     min_visibility: float = setting(
         0.1, "Drop a cut or covered object that shows less than this.", "labels", between=SHARE
     )
-    erase_dropped: bool = setting(False, "Paint grey over what shows of dropped objects.", "labels")
+    erase_dropped: bool = setting(
+        False, "In new images, paint grey over what shows of dropped objects and crowds.", "labels"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -121,7 +121,10 @@ class Recipe(Visibility):
     flipud: float = _chance("an upside-down flip", "geometry")
     rot90: float = _chance("one to three exact quarter turns", "geometry", "--rot90-prob")
     flip_swap: Names = setting(
-        (), "Classes that trade places in a mirror.", "labels", metavar="a=b,..."
+        (),
+        "Classes that trade places in a mirror, besides those named left and right.",
+        "labels",
+        metavar="a=b,...",
     )
     no_flip_classes: Names = setting(
         (), "Never mirror images with these.", "labels", metavar="a,b,..."

@@ -37,7 +37,7 @@ class Maker:
         def make(outputs: range, sink: Sink) -> Dataset:
             part = block.take(np.arange(outputs.start, outputs.stop))
             sink.ledger.read += len(part.objects)
-            sink.writer.store_files(sink.folder, part.images)
+            sink.writer.store_files(sink.folder, part.images, sink.ledger)
             return part
 
         return make

@@ -122,12 +122,14 @@ class TensorWriter(Writer):
                 f"--num-classes {self.classes} cannot hold {len(dataset.classes)} classes;"
                 " raise it, or choose some with --keep"
             )
+        if grid.imgsz and dataset.images.bands.max() > 1:
+            raise UsageError("images.npy is RGB, and these images have bands; leave out --imgsz")
         self.rows = dict(zip(SPLITS, np.bincount(dataset.images.split).tolist(), strict=False))
 
     def folders(self) -> list[str]:
         return self.splits
 
-    def store_files(self, folder: Folder, images: Images) -> None:
+    def store_files(self, folder: Folder, images: Images, ledger: Ledger) -> None:
         """The index names them where they are."""
 
     def store_pixels(

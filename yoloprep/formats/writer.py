@@ -9,7 +9,8 @@ from yoloprep.arrays import Array
 from yoloprep.dataset import SPLITS, Dataset, Images
 from yoloprep.findings import Ledger
 from yoloprep.folder import DryFolder, Folder
-from yoloprep.images import image_bytes, is_embedded, is_image
+from yoloprep.formats.originals import Originals
+from yoloprep.images import is_embedded, is_image
 from yoloprep.options import Options
 
 # For a split's name: what `write_labels` returned, in output order, as often as it is called.
@@ -24,6 +25,7 @@ class Writer:
     HOLDS_SHAPES: ClassVar[bool] = False
     FLAGS_CROWDS: ClassVar[bool] = False
     SPLITS_SHARE_FOLDER: ClassVar[bool] = False
+    LOADERS_APPLY_EXIF: ClassVar[bool] = False  # if not, turned photos are stored upright
 
     def __init__(self, dataset: Dataset, options: Options) -> None:
         self.options, self.splits = options, dataset.splits
@@ -39,30 +41,35 @@ class Writer:
     def image_path(self, split: int, name: str) -> str:
         return f"images/{SPLITS[split]}/{name}"
 
-    def store_files(self, folder: Folder, images: Images) -> None:
-        """Unchanged images, byte for byte."""
+    def store_files(self, folder: Folder, images: Images, ledger: Ledger) -> None:
+        """Store images that are not redrawn: byte for byte, unless `Originals` must mend them."""
         mode = self.options.images
         if mode == "none":
             return
+        # OpenCV applies EXIF only when it is asked for grey or colour.
+        applies_exif = self.LOADERS_APPLY_EXIF and self.header.channels in (None, 1, 3)
+        originals = Originals(images, applies_exif, self.options.quality)
+        for path in images.path[originals.to_turn]:
+            ledger.report("saved-upright", path, "is turned by its EXIF")
         for row, path in enumerate(images.path):
             name = self.image_path(images.split[row], images.name[row])
-            may_link = mode != "copy" and images.linkable[row] and not is_embedded(path)
+            may_link = mode != "copy" and originals.linkable[row] and not is_embedded(path)
             if not path or (may_link and folder.link(name, path, symbolic=mode == "symlink")):
                 continue
             if isinstance(folder, DryFolder):
                 folder.sizes[name] = int(images.stamp[row, 0])
             else:
-                folder.write(name, image_bytes(path))
+                folder.write(name, originals.content(row))
 
     def store_pixels(
         self, folder: Folder, pixels: Array, split: int, stem: str, number: int, ledger: Ledger
     ) -> str:
         """A new image, the `number`th of its split. Returns its file name."""
-        from yoloprep.pixels import encode, fits_jpeg
+        from yoloprep.pixels import encode, has_depth_or_alpha, suffix_for
 
-        suffix = self.options.image_format or ("jpg" if fits_jpeg(pixels) else "png")
+        suffix = self.options.image_format or suffix_for(pixels)
         name = f"{stem}.{suffix}"
-        if suffix == "jpg" and not fits_jpeg(pixels):
+        if suffix == "jpg" and has_depth_or_alpha(pixels):
             ledger.report("depth-reduced", "", f"{name} was saved with 8 bits and no alpha")
         folder.write(self.image_path(split, name), encode(pixels, suffix, self.options.quality))
         return name

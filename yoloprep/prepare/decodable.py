@@ -19,7 +19,14 @@ from yoloprep.tuning import one_opencv_thread
 def inspect_all(paths: list[str], reading: Reading, describe: Callable[[Array], Any]) -> list[Any]:
     """What `describe` makes of each image's reduced pixels, or None where it does not decode."""
     batches = reading.workers.batches("Decoding images", partial(_inspect, describe), paths, 8)
-    reading.ledger.findings += [finding for _, findings in batches for finding in findings]
+    ledger = reading.ledger
+    repaired = {finding.file for finding in ledger.findings if finding.code == "unfinished-image"}
+    ledger.findings += [
+        finding
+        for _, findings in batches
+        for finding in findings
+        if finding.code != "damaged-image" or finding.file not in repaired
+    ]
     return [value for values, _ in batches for value in values]
 
 

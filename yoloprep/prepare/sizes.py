@@ -5,15 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from yoloprep import boxes, geometry
+from yoloprep import boxes, geometry, jpeg
 from yoloprep.arrays import Array, where
 from yoloprep.dataset import UNSTATED, Dataset
 from yoloprep.errors import BadFileError, UsageError
 from yoloprep.findings import Finding, Ledger
 from yoloprep.formats.collector import Draft
 from yoloprep.formats.source import Source
-from yoloprep.images import MOST_PIXELS, read_header, too_large
+from yoloprep.images import FULL_DEPTH, MOST_PIXELS, Header, image_bytes, read_header, too_large
 from yoloprep.prepare.shapes import traced
+
+# The columns that `_probe` gives for each file: a Header's numbers.
+_WIDTH, _HEIGHT, _ORIENTATION, _DISPUTED, _DEEP, _BANDS, _LENGTH, _CHANGED, _ENDED = range(9)
+_UNREADABLE = Header(0, 0)[:-1]
 
 
 def settle(draft: Draft, source: Source, labels_only: bool) -> Dataset:
@@ -95,24 +99,31 @@ def _without_files(dataset: Dataset, source: Source) -> Dataset:
 
 
 def _probe(paths: Sequence[str]) -> tuple[Array, list[Finding]]:
-    """For each file: stored width and height, orientation, length, time, and a proper ending."""
+    """Return a row of numbers from each file's header, and what is wrong with the files."""
     cells: list[int] = []
     findings = []
     for path in paths:
         try:
             header = read_header(path)
-            if not header.ends_properly:  # truncated, or only followed by a camera's notes?
-                from yoloprep.pixels import inspect
-
-                inspect(path)
-                findings.append(Finding("trailing-bytes", path, "has bytes after its end marker"))
+            if not header.ends_properly:
+                findings.append(_odd_ending(path))
             if header.format == "GIF":
                 findings.append(Finding("gif", path, "is a GIF"))
-            cells += header[:6]
+            cells += header[:-1]
         except BadFileError as error:
             findings.append(Finding(error.code, path, error.message))
-            cells += (0, 0, 1, 0, 0, False)
-    return np.fromiter(cells, np.int64).reshape(-1, 6), findings
+            cells += _UNREADABLE
+    return np.fromiter(cells, np.int64).reshape(-1, len(_UNREADABLE)), findings
+
+
+def _odd_ending(path: str) -> Finding:
+    """Say why a file does not end with its end marker. Raises if its picture is cut short."""
+    from yoloprep.pixels import inspect
+
+    inspect(path)
+    if jpeg.lacks_end(image_bytes(path)):
+        return Finding("unfinished-image", path, "lacks its last bytes, but its picture is there")
+    return Finding("trailing-bytes", path, "has bytes after its end marker")
 
 
 def _with_files(
@@ -122,8 +133,9 @@ def _with_files(
     images, ledger = dataset.images, source.ledger
     probes = source.reading.workers.batches("Reading headers", _probe, images.path.tolist())
     ledger.findings += [finding for _, findings in probes for finding in findings]
-    headers = np.concatenate([rows for rows, _ in probes] or [np.zeros((0, 6), np.int64)])
-    stored, orientation = headers[:, :2], headers[:, 2]
+    headers = np.concatenate([rows for rows, _ in probes] or [_probe([])[0]])
+    stored = headers[:, [_WIDTH, _HEIGHT]]
+    orientation = headers[:, _ORIENTATION]
     size = np.where(orientation[:, None] >= 5, stored[:, ::-1], stored)
     usable = stored[:, 0] > 0
     agreed = (images.size == size).all(axis=1) | (images.size == UNSTATED).all(axis=1)
@@ -142,10 +154,16 @@ def _with_files(
     dataset = dataset.with_images(
         size=size,
         orientation=orientation.astype(np.int8),
-        stamp=headers[:, 3:5],
-        linkable=headers[:, 5] > 0,
+        turn_is_disputed=headers[:, _DISPUTED] > 0,
+        bits=(headers[:, _DEEP] * FULL_DEPTH).astype(np.int8),
+        bands=headers[:, _BANDS].astype(np.int32),
+        stamp=headers[:, [_LENGTH, _CHANGED]],
+        linkable=headers[:, _ENDED] > 0,
         usable=usable,
     )
+    bands = headers[usable, _BANDS]
+    if dataset.channels is None and len(bands) and 1 < bands.min() == bands.max():
+        dataset = replace(dataset, channels=int(bands[0]))
     return dataset, matrices
 
 

@@ -65,9 +65,7 @@ def clahe(image: Array, clip_limit: float) -> Array:
 
 
 def brightness_contrast(image: Array, brightness: float, contrast: float) -> Array:
-    white = pixels.white(image)
-    changed = cv2.addWeighted(image, contrast, image, 0, brightness * white)
-    return changed if white == 255 else changed.clip(0, white)
+    return cv2.addWeighted(image, contrast, image, 0, brightness * pixels.white(image))
 
 
 def gamma(image: Array, power: float) -> Array:

@@ -7,27 +7,27 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from yoloprep.arrays import Array, owners, ranks
+from yoloprep.arrays import Array, offsets, owners, ranks
 from yoloprep.dataset import TRAIN, Dataset
-from yoloprep.errors import UsageError, abridged
+from yoloprep.errors import UsageError
 from yoloprep.findings import Ledger
 from yoloprep.formats.writer import stem
-from yoloprep.prepare import classes
 from yoloprep.prepare.groups import COPY_MARK
 from yoloprep.recipe import Recipe
 from yoloprep.scenes.balance import balanced_copies
-from yoloprep.scenes.makers import Attempt, Drawing, Studio, Wanted
-from yoloprep.scenes.plan import Planner, Step, centring, most_zoom
+from yoloprep.scenes.distinct import Family
+from yoloprep.scenes.makers import Drawing, Studio, Wanted
+from yoloprep.scenes.mirrors import mirror_rules
+from yoloprep.scenes.plan import Planner, Step, most_zoom
 from yoloprep.scenes.project import Rules
-from yoloprep.scenes.scene import PADDING, Scene
 from yoloprep.seeds import seed_of
 from yoloprep.work import Block, Make, Stage
 
 BLOCK_IMAGES = (9, 128)  # fewest and most
 _BLOCK_BYTES = 180 << 20  # of decoded images
-_FREE_ATTEMPTS, _ALL_ATTEMPTS = 24, 32  # at a copy that differs; the last ones force every step
-_FEW_OUTCOMES = ("warp", "fliplr", "flipud", "rot90", "grey", "bgr", "blur", "median_blur")
 _MIXING = ("mosaic", "mixup", "cutmix", "copy_paste")
+_MIRRORING = ("fliplr", "flipud", "copy_paste")
+_COPY_MARKS = re.compile(rf"({COPY_MARK}\d+)+$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -39,43 +39,40 @@ class Copies(Drawing):
     unmirrored: frozenset[int]
     first_number: int
     counts: Sequence[int] = ()  # of copies, for each image of the block
+    families: Sequence[int] = ()  # for each image, a number that it shares with its earlier copies
 
     def start(self, block: Dataset) -> Make:
         weights = [count + self.recipe.copies for count in self.counts]
         planner = Planner(
             block, self.recipe, self.steps, self.rules, self.seed, self.unmirrored, weights
         )
-        mixes = any(step.name in _MIXING for step in self.steps)
-        studio, sources = Studio(block, self.rules, mixes=mixes), owners(np.array(self.counts))
-        numbers = ranks(sources) + self.first_number
+        studio = Studio(block, self.rules, mixes=any(step.name in _MIXING for step in self.steps))
+        sources = owners(np.array(self.counts))
+        copies = ranks(sources)
+        numbers = range(self.first_number, self.first_number + max(self.counts))
+        members: dict[int, dict[int, int]] = {}
+        for row, key in enumerate(self.families):
+            members.setdefault(key, {})[row] = self.counts[row]
+        families = {key: Family(planner, studio, own, numbers) for key, own in members.items()}
 
-        def wanted(output: int) -> Wanted:
-            source, number = int(sources[output]), int(numbers[output])
-            name = f"{stem(block.images.name[source])}{COPY_MARK}{number}"
-            return Wanted(source, name, _attempts(planner, source, number))
+        def wanted(outputs: range, ledger: Ledger) -> Iterator[Wanted]:
+            for output in outputs:
+                source = int(sources[output])
+                copy = int(copies[output])
+                family = families[self.families[source]]
+                scene, pixels = family.choose(source, copy)
+                if scene is not None:
+                    name = f"{stem(block.images.name[source])}{COPY_MARK}{numbers[copy]}"
+                    yield Wanted(source, name, scene, pixels)
+                elif copy == family.distinct[source]:  # the first that is lacking speaks for all
+                    path = block.images.path[source]
+                    if copy or family.has_earlier_copies:
+                        message = f"{copy} of its {self.counts[source]} copies would be distinct"
+                        ledger.report("repeated-copies", path, message)
+                    else:
+                        ledger.report("no-new-copy", path, "no step changes it")
 
-        return lambda outputs, sink: studio.store(list(map(wanted, outputs)), sink)
-
-
-def _attempts(planner: Planner, source: int, number: int) -> Iterator[Attempt]:
-    """Draws again while the copy would be blank, or the original."""
-    for attempt in range(_ALL_ATTEMPTS):
-        scene = planner.plan(source, number, attempt, certain=attempt >= _FREE_ATTEMPTS)
-        unmoved = _is_unmoved(planner, source, scene)
-        if any(layer.source != PADDING for layer in scene.layers) and (scene.paints or not unmoved):
-            yield Attempt(scene, unmoved)
-
-
-def _is_unmoved(planner: Planner, source: int, scene: Scene) -> bool:
-    """Whether it shows its own image alone, at most fitted to --imgsz."""
-    if len({layer.source for layer in scene.layers} | {source}) > 1:
-        return False
-    plain = planner.whole(source)
-    x, y = centring(plain.size, scene.size)
-    zoom_x, _, _, _, zoom_y, *_ = plain.layers[0].matrix
-    still = (zoom_x, 0, x, 0, zoom_y, y, 0, 0, 1)
-    whole = planner.recipe.side or scene.size == plain.size
-    return bool(whole) and all(math.dist(layer.matrix, still) < 1e-6 for layer in scene.layers)
+        return lambda outputs, sink: studio.store(wanted(outputs, sink.ledger), sink)
 
 
 def stage(
@@ -91,25 +88,56 @@ def stage(
         raise UsageError("every step is off, so copies would equal their originals; name a step")
     names = dataset.images.name
     rows = np.array(sorted(rows.tolist(), key=lambda row: seed_of(seed, names[row])))
+    families = np.arange(len(rows))
+    if not _warps(recipe) and not recipe.jitter:  # else no copy can repeat another
+        rows, families = _by_family(rows, names)
+    if any(step.name in _MIXING for step in steps):
+        _require_equal_bands(dataset, rows)
     counts = np.full(len(rows), recipe.copies)
-    rules, unmirrored = _mirror_rules(dataset, recipe, steps, ledger)
+    mirrors = any(step.name in _MIRRORING for step in steps)
+    twins, unmirrored = mirror_rules(dataset, recipe, mirrors, ledger)
+    rules = Rules(recipe, twins, recipe.box_fit == "ellipse")
     if recipe.balance:
         counts = balanced_copies(dataset.take(rows), recipe, rules.mirror_labels, seed)
     if not recipe.originals and len(unused := rows[counts == 0]):
         ledger.drop("not-sampled", dataset.counts[unused].sum())
         ledger.images_dropped["not-sampled"] += len(unused)
-    if counts.max() > 1 and not _warps(recipe) and all(s.name in _FEW_OUTCOMES for s in steps):
-        message = "these steps have so few outcomes that copies of one image can be identical"
-        ledger.report("repeated-copies", "", message)
     earlier = re.findall(rf"{COPY_MARK}(\d{{1,9}})\.\w+$", "\n".join(names), re.M | re.I)
     first_number = max(map(int, earlier), default=0) + 1
     maker = Copies(recipe, steps, rules, seed, unmirrored, first_number)
+    positions = np.arange(len(rows))
+    even = np.array_split(positions, _block_count(dataset.images.size[rows], recipe))
+    starts = np.unique([families[own[0]] for own in even])  # a family stays in one block
     return [
-        Block(rows[own], int(counts[own].sum()), replace(maker, counts=counts[own].tolist()))
-        for own in np.array_split(
-            np.arange(len(rows)), _block_count(dataset.images.size[rows], recipe)
+        Block(
+            rows[own],
+            int(counts[own].sum()),
+            replace(maker, counts=counts[own].tolist(), families=families[own].tolist()),
         )
+        for own in np.split(positions, starts[1:])
     ]
+
+
+def _by_family(rows: Array, names: Array) -> tuple[Array, Array]:
+    """Return the rows with each image's earlier copies beside it, and where each family starts."""
+    families: dict[str, list[int]] = {}
+    for row in rows.tolist():
+        families.setdefault(_COPY_MARKS.sub("", stem(names[row])), []).append(row)
+    # The original goes first, since its copies are compressed only once.
+    ordered = [sorted(own, key=lambda row: stem(names[row])) for own in families.values()]
+    sizes = np.array([len(own) for own in ordered])
+    return np.concatenate(ordered), offsets(sizes)[:-1].repeat(sizes)
+
+
+def _require_equal_bands(dataset: Dataset, rows: Array) -> None:
+    bands = dataset.images.bands[rows]
+    if bands.min() != bands.max():
+        most = dataset.file_of(rows[bands.argmax()])
+        fewest = dataset.file_of(rows[bands.argmin()])
+        raise UsageError(
+            f"{most} has {bands.max()} bands and {fewest} has not, so they cannot be mixed;"
+            " name only steps such as --flip and --hsv"
+        )
 
 
 def _warps(recipe: Recipe) -> bool:
@@ -127,29 +155,3 @@ def _block_count(sizes: Array, recipe: Recipe) -> int:
     count = math.ceil(len(sizes) / images)
     count += count > 1 and count % 2  # cores come in pairs
     return max(1, min(count, len(sizes) // BLOCK_IMAGES[0]))
-
-
-def _mirror_rules(
-    dataset: Dataset, recipe: Recipe, steps: Sequence[Step], ledger: Ledger
-) -> tuple[Rules, frozenset[int]]:
-    """What a mirror does to labels, and the classes that must never meet one."""
-    index = dataset.classes.index
-    swaps = classes.pairs(recipe.flip_swap, "--flip-swap", dataset.classes)
-    classes.listed([*swaps, *swaps.values()], "--flip-swap", dataset.classes)
-    twins = {index(a): index(b) for pair in swaps.items() for a, b in (pair, pair[::-1])}
-    if any(twins[twin] != label for label, twin in twins.items()):
-        raise UsageError("--flip-swap must give each class one twin")
-    unordered = [
-        name
-        for name in dataset.classes
-        if name in dataset.skeletons and not dataset.skeletons[name].flip_order()
-    ]
-    if unordered and any(step.name in ("fliplr", "flipud", "copy_paste") for step in steps):
-        ledger.report(
-            "never-mirrored", "", f"the keypoints of {abridged(unordered)} have no flip order"
-        )
-    protected = [
-        *unordered,
-        *classes.listed(recipe.no_flip_classes, "--no-flip-classes", dataset.classes),
-    ]
-    return Rules(recipe, twins, recipe.box_fit == "ellipse"), frozenset(map(index, protected))

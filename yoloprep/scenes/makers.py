@@ -1,9 +1,9 @@
 """From scenes to stored images and their labels; and the simplest scenes, for validation."""
 
 import gc
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, groupby, islice
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -16,16 +16,11 @@ from yoloprep.formats.writer import stem
 from yoloprep.options import Fit, Visibility
 from yoloprep.provenance import Lender, Made
 from yoloprep.scenes.plan import centring, fitted, fitted_size
-from yoloprep.scenes.project import Rules, project
+from yoloprep.scenes.project import Rules, project, unlabelled_parts
 from yoloprep.scenes.render import paint, render
 from yoloprep.scenes.scene import PADDING, Scene
 from yoloprep.scenes.sketch import Sketch, Sketcher
 from yoloprep.work import Make, Maker, Sink
-
-
-class Attempt(NamedTuple):
-    scene: Scene
-    must_differ: bool = False  # only its colours set it apart from the original, if they do
 
 
 class Wanted(NamedTuple):
@@ -33,7 +28,8 @@ class Wanted(NamedTuple):
 
     source: int  # whose split it joins
     stem: str
-    attempts: Iterator[Attempt]
+    scene: Scene
+    pixels: Array | None = None  # if they have been rendered already
 
 
 class Studio:
@@ -43,32 +39,21 @@ class Studio:
         self, block: Dataset, rules: Rules, *, mixes: bool = False, counts_unseen: bool = True
     ) -> None:
         self.block, self.rules = block, rules
-        self._mixes, self._counts_unseen = mixes, counts_unseen
-        self._sketcher, self._latest = Sketcher(block), -1
+        self.mixes, self._counts_unseen = mixes, counts_unseen
+        self.sketcher, self._latest = Sketcher(block), -1
 
-    def store(self, wanted: Sequence[Wanted], sink: Sink) -> Dataset:
-        """Each image is stored as it is made, so that only one is held.
-
-        Plans and sketches come before the pixels, and labels after them: Python runs faster
-        while no pixels push it out of the processor's cache.
-        """
+    def store(self, wanted: Iterable[Wanted], sink: Sink) -> Dataset:
+        """Store each image as it is made, so that only one is held, and return their labels."""
         images = self.block.images
-        planned = [each._replace(attempts=_primed(each.attempts)) for each in wanted]
         rows, names, scenes = [], [], []
-        for (source, base, _), sketched in self._sketched(planned, sink.renders):
-            for attempt, sketch in sketched:
-                if sketch is None:
-                    names.append(f"{base}.jpg")
-                elif (pixels := self._pixels(attempt, sketch)) is None:
-                    continue
-                else:
-                    place = int(images.split[source]), base, int(images.number[source])
-                    names.append(sink.writer.store_pixels(sink.folder, pixels, *place, sink.ledger))
-                rows.append(source)
-                scenes.append(attempt.scene)
-                break
+        for source, base, scene, pixels in self._rendered(wanted) if sink.renders else wanted:
+            if pixels is None or not sink.renders:
+                names.append(f"{base}.jpg")
             else:
-                sink.ledger.report("no-new-copy", images.path[source], "no step changes it")
+                place = int(images.split[source]), base, int(images.number[source])
+                names.append(sink.writer.store_pixels(sink.folder, pixels, *place, sink.ledger))
+            rows.append(source)
+            scenes.append(scene)
         gc.collect(0)  # a user's step may leave images in cycles, which Python takes for small
         sizes = np.array([scene.size for scene in scenes], np.int64).reshape(-1, 2)
         made = replace(images.take(np.array(rows, np.int64)), name=column(names), size=sizes)
@@ -87,37 +72,44 @@ class Studio:
         ledger.drop("too-small", found.small.sum())
         return found.seen.take(np.flatnonzero(found.kept))
 
-    def _sketched(
-        self, wanted: Sequence[Wanted], renders: bool
-    ) -> Iterator[tuple[Wanted, Iterator[tuple[Attempt, Sketch | None]]]]:
-        """As many at a time as share the sources that are held."""
+    def _rendered(self, wanted: Iterable[Wanted]) -> Iterator[Wanted]:
+        """Yield each image with its pixels.
 
-        def sketched(attempt: Attempt) -> tuple[Attempt, Sketch | None]:
-            return attempt, self._sketcher.sketch(attempt.scene) if renders else None
+        All that share the sources which are held are planned and sketched before any is rendered:
+        Python runs faster while no pixels push it out of the processor's cache.
+        """
 
-        for held, run in groupby(wanted, lambda each: -1 if self._mixes else each.source):
+        def sources_needed(each: Wanted) -> int | None:
+            if each.pixels is not None:
+                return None
+            return -1 if self.mixes else each.source
+
+        for held, run in groupby(wanted, sources_needed):
+            if held is None:
+                yield from run
+                continue
             if held != self._latest:
-                self._sketcher.forget()
+                self.sketcher.forget()
             self._latest = held
-            yield from [(each, _primed(map(sketched, each.attempts))) for each in run]
+            planned = list(run)
+            sketches = [self.sketcher.sketch(each.scene) for each in planned]
+            for each, sketch in zip(planned, sketches, strict=True):
+                yield each._replace(pixels=self.pixels(each.scene, sketch))
 
-    def _pixels(self, attempt: Attempt, sketch: Sketch) -> Array | None:
+    def pixels(self, scene: Scene, sketch: Sketch) -> Array:
         canvas = render(sketch)
         if self.rules.visibility.erase_dropped:
-            self._erase_dropped(canvas, attempt.scene, sketch.padding)
-        if not attempt.must_differ:
-            return paint(canvas, attempt.scene)
-        middle = len(canvas) // 2
-        row = canvas[middle].tobytes()  # nearly always enough to tell that painting did something
-        canvas = paint(canvas, attempt.scene)
-        same = row == canvas[middle].tobytes() and np.array_equal(canvas, render(sketch))
-        return None if same else canvas
+            self._erase_dropped(canvas, scene, sketch.padding)
+        return paint(canvas, scene)
 
     def _erase_dropped(self, canvas: Array, scene: Scene, padding: Array) -> None:
         found = project(self.block, [scene], self.rules)
+        unlabelled = unlabelled_parts(self.block, [scene], self.rules).box
+        dropped = np.concatenate([found.seen.box[~found.kept], unlabelled])
         erased = np.zeros(canvas.shape[:2], bool)
-        for rows, value in ((~found.kept, True), (found.kept, False)):  # kept objects stay whole
-            for box in found.seen.box[rows]:
+        # Kept objects come second, so that they stay whole.
+        for group, value in ((dropped, True), (found.seen.box[found.kept], False)):
+            for box in group:
                 (left, top), (right, bottom) = np.floor(box[:2]), np.ceil(box[2:])
                 erased[int(top) : int(bottom), int(left) : int(right)] = value
         canvas[erased] = padding
@@ -139,11 +131,6 @@ class Studio:
         return Made(path, SPLITS[split], scene.size, dict(scene.drawn), sources).line()
 
 
-def _primed[T](items: Iterator[T]) -> Iterator[T]:
-    """The same, with the first already worked out."""
-    return chain(list(islice(items, 1)), items)
-
-
 class Drawing(Maker):
     DRAWS = True
     CHUNK = 32
@@ -151,9 +138,7 @@ class Drawing(Maker):
 
 def certain(studio: Studio, plan: Callable[[int], tuple[int, str, Scene]]) -> Make:
     """For outputs with nothing random: `plan` gives each one's source, stem and scene."""
-    return lambda outputs, sink: studio.store(
-        [Wanted(row, name, iter([Attempt(scene)])) for row, name, scene in map(plan, outputs)], sink
-    )
+    return lambda outputs, sink: studio.store([Wanted(*plan(output)) for output in outputs], sink)
 
 
 @dataclass(frozen=True)

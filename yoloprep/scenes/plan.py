@@ -100,12 +100,12 @@ class Planner:
             self._loaded[source] = fitted(source, size, target, most_zoom(self.recipe))
         return self._loaded[source]
 
-    def plan(self, source: int, copy: int, attempt: int = 0, certain: bool = False) -> Scene:
-        """With `certain`, every step fires."""
+    def plan(self, source: int, copy: int, attempt: int = 0, least_chance: float = 0) -> Scene:
+        """Draw a scene, in which each step has at least this probability."""
         side, (width, height) = self.recipe.side, self.sizes[source]
         key = f"{self.seed}/{self.dataset.images.name[source]}/{copy}/{attempt}"
         size = (side, side) if side else (width, height)
-        return Draw(self, source, key, size, certain, self.steps).run()
+        return Draw(self, source, key, size, least_chance, self.steps).run()
 
 
 @dataclass
@@ -116,7 +116,7 @@ class Draw:
     source: int
     key: str
     size: Size  # of the output
-    certain: bool
+    least_chance: float
     steps: Sequence[Step]
     rng: random.Random = field(init=False)
     position: int = 0
@@ -130,7 +130,7 @@ class Draw:
         scene = self.planner.load(self.source, self.rng)
         for self.position, step in enumerate(self.steps):  # noqa: B020
             self.rng.seed(seed_of(self.key, step.name))
-            if self.rng.random() < step.probability or self.certain:
+            if self.rng.random() < max(step.probability, self.least_chance):
                 scene = step.apply(scene, self)
         return scene
 
@@ -150,4 +150,4 @@ class Draw:
         """Another image, with draws of its own for the steps so far."""
         steps = [step for step in self.steps[: self.position] if step.shapes_partners]
         key = f"{self.key}/{self.steps[self.position].name}"
-        return Draw(self.planner, self.others(1)[0], key, self.size, self.certain, steps).run()
+        return Draw(self.planner, self.others(1)[0], key, self.size, self.least_chance, steps).run()

@@ -117,6 +117,16 @@ def project(dataset: Dataset, scenes: Sequence[Scene], rules: Rules) -> Projecti
     return projection if share.all() else _only(projection, share > 0)
 
 
+def unlabelled_parts(dataset: Dataset, scenes: Sequence[Scene], rules: Rules) -> Objects:
+    """Return what shows of the objects, such as crowds, that were dropped before planning."""
+    if len(dataset.with_unlabelled.objects) == len(dataset.objects):
+        return Objects.of(0)
+    found = project(dataset.with_unlabelled, scenes, rules)
+    places = zip(found.seen.image.tolist(), found.layer.tolist(), strict=True)
+    sources = [scenes[scene].layers[layer].source for scene, layer in places]
+    return found.seen.take(np.flatnonzero(found.member >= dataset.counts[sources]))
+
+
 def _at_own_angle(
     objects: Objects, rows: Array, sources: Objects, matrices: Array, frames: Array
 ) -> Objects:

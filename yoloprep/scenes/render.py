@@ -10,6 +10,9 @@ from yoloprep.scenes.sketch import Sketch, Stroke
 
 
 def render(sketch: Sketch) -> Array:
+    if sketch.padding.ndim == 2:
+        bands = range(len(sketch.padding))
+        return np.stack([render(_one_band(sketch, band)) for band in bands], axis=2)
     canvas = _blank(sketch)
     for opacity, strokes in sketch.coats:
         coat = canvas if opacity == 1 else _blank(sketch)
@@ -18,6 +21,14 @@ def render(sketch: Sketch) -> Array:
         if opacity != 1:
             cv2.addWeighted(canvas, 1 - opacity, coat, opacity, 0, dst=canvas)
     return canvas
+
+
+def _one_band(sketch: Sketch, band: int) -> Sketch:
+    coats = [
+        (opacity, [stroke._replace(source=stroke.source[:, :, band]) for stroke in strokes])
+        for opacity, strokes in sketch.coats
+    ]
+    return Sketch(sketch.size, sketch.padding[band], coats)
 
 
 def _blank(sketch: Sketch) -> Array:
@@ -42,6 +53,8 @@ def _draw(stroke: Stroke, canvas: Array) -> None:
 
 def paint(canvas: Array, scene: Scene) -> Array:
     """Apply the scene's colour steps, which may reuse the canvas. They never see alpha."""
+    if pixels.has_bands(canvas) and scene.paints:
+        return pixels.by_band(lambda band: paint(band, scene), canvas)
     if canvas.shape[2] == 4 and scene.paints:
         return np.dstack([paint(canvas[..., :3].copy(), scene), canvas[..., 3]])
     for function, arguments in scene.paints:

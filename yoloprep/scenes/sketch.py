@@ -38,7 +38,7 @@ class _Source(NamedTuple):
     pixels: Array
     to_upright: Matrix
     from_upright: Matrix
-    kind: tuple[int, int]  # its channels, and its white
+    kind: tuple[tuple[int, ...], int]  # the shape of a pixel, and its white
 
 
 class Sketcher:
@@ -108,10 +108,17 @@ def _decoded(dataset: Dataset, row: int, detail: Point) -> _Source:
     images = dataset.images
     path, size = images.path[row], images.size[row].tolist()
     try:
-        decoded, to_upright = pixels.load(path, int(images.orientation[row]), size, detail)
+        decoded, to_upright = pixels.load(
+            path,
+            int(images.orientation[row]),
+            size,
+            detail,
+            bits=int(images.bits[row]),
+            keeps_alpha=dataset.channels == 4,  # the trainer then needs it, as a band
+        )
     except BadFileError as error:
         raise BadFileError(error.code, f"{path} {error}") from None
-    kind = decoded.shape[2], pixels.white(decoded)
+    kind = decoded.shape[2:], pixels.white(decoded)
     return _Source(decoded, to_upright, geometry.inverse(to_upright), kind)
 
 
@@ -121,12 +128,12 @@ def _halved(source: _Source) -> _Source:
 
 
 @functools.cache
-def _padding(kinds: frozenset[tuple[int, int]]) -> Array:
-    channels, whites = zip(*kinds or [(3, 255)], strict=True)
-    depth = np.min_scalar_type(max(whites))
-    full = np.iinfo(depth).max
-    white = full if 255 in whites else max(whites)  # 8 bits are stretched over the whole range
-    return np.array([*[round(GREY * white / 255)] * 3, full][: max(channels)], depth)
+def _padding(kinds: frozenset[tuple[tuple[int, ...], int]]) -> Array:
+    shapes, whites = zip(*kinds or [((3,), 255)], strict=True)
+    white = max(whites)
+    padding = np.full(max(shapes), GREY * white // 255, np.min_scalar_type(white))
+    padding[..., 3:] = white
+    return padding
 
 
 def _resampling(part: Array, matrix: Matrix, size: Size) -> tuple[Array, Resample]:

@@ -14,7 +14,7 @@ from yoloprep.formats.writer import stem
 from yoloprep.options import Tiling
 from yoloprep.prepare.groups import TILE_MARK
 from yoloprep.scenes.makers import Drawing, Studio, certain
-from yoloprep.scenes.project import Rules, project
+from yoloprep.scenes.project import Rules, project, unlabelled_parts
 from yoloprep.scenes.scene import Scene
 from yoloprep.seeds import seed_of
 from yoloprep.work import Block, Make, Stage
@@ -22,7 +22,7 @@ from yoloprep.workers import Workers
 
 _TILES_IN_BLOCK = 64
 _PAIRS_AT_ONCE = 200_000  # of a tile and an object
-ROW, LEFT, TOP, KEPT, FAINT, SMALL = range(6)  # the columns of a survey
+ROW, LEFT, TOP, KEPT, FAINT, SMALL, UNLABELLED = range(7)  # the columns of a survey
 
 
 def origins(length: int, tiling: Tiling) -> list[int]:
@@ -83,7 +83,7 @@ def _survey(tiling: Tiling, part: Dataset) -> tuple[Array, Ledger]:
     """Every possible tile, with how many objects it would keep and lose."""
     sizes, ledger = part.images.size.tolist(), Ledger()
     tiles = np.array([
-        (row, left, top, 0, 0, 0)
+        (row, left, top, 0, 0, 0, 0)
         for row, (width, height) in enumerate(sizes)
         for top in origins(height, tiling)
         for left in origins(width, tiling)
@@ -97,13 +97,15 @@ def _survey(tiling: Tiling, part: Dataset) -> tuple[Array, Ledger]:
         found = project(part, scenes, Rules(tiling))
         for field, mask in ((KEPT, found.kept), (FAINT, found.faint), (SMALL, found.small)):
             batch[:, field] = np.bincount(found.seen.image[mask], minlength=len(batch))
+        unlabelled = unlabelled_parts(part, scenes, Rules(tiling))
+        batch[:, UNLABELLED] = np.bincount(unlabelled.image, minlength=len(batch))
         lost[(part.starts[batch[found.seen.image, ROW]] + found.member)[found.kept]] = False
     part.report_objects(lost, "not-in-any-tile", "is too large or too small to keep", ledger)
     return tiles, ledger
 
 
 def _empties(dataset: Dataset, tiles: Array, tiling: Tiling, seed: int) -> Array:
-    """A seeded quota for each split. A tile with a scrap of an object is no true background."""
+    """A seeded quota for each split. A tile with a scrap or a crowd is no true background."""
     if tiling.empty_share == 1:
         return np.ones(len(tiles), bool)
     chosen, names = np.zeros(len(tiles), bool), dataset.images.name

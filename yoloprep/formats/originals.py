@@ -1,0 +1,51 @@
+"""Storing the images that a job does not redraw.
+
+They keep their bytes, unless the output's loaders would then fail, or see another picture than
+the one that the labels and the new images show.
+"""
+
+from yoloprep import jpeg
+from yoloprep.arrays import Array
+from yoloprep.dataset import Images
+from yoloprep.errors import BadFileError
+from yoloprep.images import FULL_DEPTH, image_bytes, read_header
+
+_CODECS = {"JPEG": "jpg", "MPO": "jpg", "JPEG2000": "jp2"}  # the others go by Pillow's name
+
+
+class Originals:
+    """Says what each of these images needs, and gives the bytes to store for it."""
+
+    def __init__(self, images: Images, loaders_apply_exif: bool, quality: int) -> None:
+        self._images = images
+        self._quality = quality
+        turn_is_ignored = (images.orientation != 1) & (not loaders_apply_exif)
+        self.to_turn: Array = turn_is_ignored | images.turn_is_disputed
+        to_scale = (images.bits > 0) & (images.bits < FULL_DEPTH)
+        self._to_encode = self.to_turn | to_scale
+        self.linkable: Array = images.linkable & ~self._to_encode
+
+    def content(self, row: int) -> bytes | memoryview:
+        path = self._images.path[row]
+        try:
+            if self._to_encode[row]:
+                return self._encoded(row)
+            data = image_bytes(path)
+            if not jpeg.lacks_end(data):
+                return data
+            decoded = jpeg.decode(data)
+            # If more than the marker is missing, loaders would complain in every epoch.
+            return self._encoded(row) if decoded and decoded.complaint else jpeg.with_end(data)
+        except BadFileError as error:
+            raise BadFileError(error.code, f"{path} {error}") from None
+
+    def _encoded(self, row: int) -> memoryview:
+        """Return the image upright and at the full range, in its own format."""
+        from yoloprep import pixels
+
+        images = self._images
+        path = images.path[row]
+        picture = pixels.at_full_range(pixels.decode(path).pixels, int(images.bits[row]))
+        picture = pixels.upright(picture, int(images.orientation[row]))
+        kind = read_header(path).format
+        return pixels.encode(picture, _CODECS.get(kind, kind.lower()), self._quality)
