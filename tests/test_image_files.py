@@ -108,7 +108,7 @@ def test_every_band_is_kept(count, depth):
     )
     run("convert voc2yolo in -o small --imgsz 20 --fit stretch")
     means = pages_of("small/images/train/a.tiff").mean(axis=(1, 2))
-    np.testing.assert_allclose(means, pages.mean(axis=(1, 2)), rtol=0.03)
+    np.testing.assert_allclose(means, pages.mean(axis=(1, 2)), rtol=0.01, atol=0.5)
     banded("b.tiff", count, depth)
     steps = "--mosaic --mixup --cutmix --hsv --degrees 20 --erase-dropped --imgsz 64"
     run(f"augment in -o mixed {steps}")

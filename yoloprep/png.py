@@ -57,7 +57,7 @@ def picture_only(data: bytes) -> bytes:
     libpng prints its complaints about either, and cannot be told not to.
     """
     view = memoryview(data)
-    kept = []
+    kept: list[memoryview] = []
     for kind, start, stop in _chunks(io.BytesIO(data)):
         if kind == b"IEND":
             return b"".join([START, *kept, END])

@@ -32,6 +32,8 @@ def hsv(image: Array, turns: float, saturation: float, value: float) -> Array:
     # OpenCV itself wraps hues above 179, so the shift is made positive by reading the channels
     # backwards, which mirrors the hue circle, and small by rotating them, a third of a turn each.
     shift = round(turns * _HUES)
+    if (shift, saturation, value) == (0, 1, 1):  # converting there and back would only add noise
+        return image
     there, back = cv2.COLOR_BGR2HSV, cv2.COLOR_HSV2BGR
     if shift < 0:
         there, back = cv2.COLOR_RGB2HSV, cv2.COLOR_HSV2RGB

@@ -12,7 +12,6 @@ from yoloprep import geometry, pixels
 from yoloprep.arrays import Array
 from yoloprep.scenes.makers import Studio
 from yoloprep.scenes.plan import Planner, centring
-from yoloprep.scenes.render import render
 from yoloprep.scenes.scene import PADDING, Scene
 from yoloprep.scenes.sketch import Sketcher
 
@@ -107,7 +106,7 @@ class Family:
                 padding = centring(scene.size, (side, side))
                 scene = scene.transformed(geometry.shift(*padding), (side, side))
             self._hold(source)
-            picture = render(self._sketcher.sketch(scene))
+            picture = self._studio.pixels(scene, self._sketcher.sketch(scene))
             self._tried.add((scene.size, scene.layers, ()))
             self._checksums.add(_checksum(picture))
             if self.has_earlier_copies:
