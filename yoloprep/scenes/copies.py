@@ -120,11 +120,12 @@ def stage(
 
 def _by_family(rows: Array, names: Array) -> tuple[Array, Array]:
     """Return the rows with each image's earlier copies beside it, and where each family starts."""
+    stems = [stem(name) for name in names.tolist()]
     families: dict[str, list[int]] = {}
     for row in rows.tolist():
-        families.setdefault(_COPY_MARKS.sub("", stem(names[row])), []).append(row)
+        families.setdefault(_COPY_MARKS.sub("", stems[row]), []).append(row)
     # The original goes first, since its copies are compressed only once.
-    ordered = [sorted(own, key=lambda row: stem(names[row])) for own in families.values()]
+    ordered = [sorted(own, key=stems.__getitem__) for own in families.values()]
     sizes = np.array([len(own) for own in ordered])
     return np.concatenate(ordered), offsets(sizes)[:-1].repeat(sizes)
 
