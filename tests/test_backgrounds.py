@@ -72,6 +72,7 @@ def counts():
         ("_annotations.createml.json", createml(a=1, b=1), "CreateML"),
         ("boxes.csv", "filename,xmin,ymin,xmax,ymax\nb.jpg,10,20,40,60", "CSV"),
         ("boxes.csv", 'image_id,bbox\nb,"[10, 20, 30, 40]"', "CSV"),
+        ("boxes.csv", "sep=;\nfile;xmin;ymin;xmax;ymax\nb.jpg;10;20;40;60", "does not read"),
         ("boxes.lst", "data/b.jpg 10,20,40,60,0", "table"),
     ],
 )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 import msgspec
@@ -19,6 +20,7 @@ _GEOMETRY = re.compile(
 )
 _CELL_BREAKS = re.compile(r"""["<>,;\t\n]""")
 _FEWEST_COORDINATES = 4
+_MOST_HEADING_ROWS = 10  # spreadsheets put titles above the heading
 
 
 def labelled_stems(path: str, encoding: str | None) -> set[str]:
@@ -86,12 +88,11 @@ def _in_coco(content: str) -> Iterator[str]:
 
 def _in_table(lines: list[str]) -> Iterator[str]:
     """A heading must name a coordinate, since tables also list sizes, dates and places."""
-    if not lines:
+    top = lines[:_MOST_HEADING_ROWS]
+    heading = list(takewhile(lambda line: not _image_names(line.replace(" ", ",")), top))
+    if heading and not any(map(_GEOMETRY.search, heading)):
         return
-    has_heading = not _image_names(lines[0].replace(" ", ","))
-    if has_heading and not _GEOMETRY.search(lines[0]):
-        return
-    for line in lines[has_heading:]:
+    for line in lines:
         names = _image_names(line) or _image_names(line.replace(" ", ","))
         cells = re.split(r"""[\s,;:"\[\]{}]+""", line.strip('"'))
         if sum(map(text.is_number, cells)) >= _FEWEST_COORDINATES:
