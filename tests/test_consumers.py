@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 from pathlib import Path
 
 import files
@@ -10,6 +11,8 @@ import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 from running import codes, fails, finding, run
+
+from yoloprep import cli
 
 WRITTEN = "out/annotations/instances_train.json"
 TRIANGLE = [[10, 20, 40, 20, 10, 60]]
@@ -126,3 +129,44 @@ def test_a_correction_to_one_copy_of_a_darknet_label_is_not_passed_over():
     assert "images/train/a.txt" in finding(result, "ambiguous-labels")["message"]
     run("convert darknet2yolo out/images -o back")
     assert files.rows("back") == {"train/a": [[1, 0.5, 0.5, 0.2, 0.4]]}
+
+
+@pytest.mark.parametrize(
+    ("splits", "serving"),
+    [
+        (["train"], {"train": "train"}),
+        (["train", "test"], {"train": "train", "val": "test", "test": "test"}),
+        (["val"], {"val": "val"}),
+        (["test"], {"val": "test", "test": "test"}),
+    ],
+)
+def test_no_image_serves_for_both_training_and_validation(splits, serving):
+    files.voc("in", {f"{split}/{split}.jpg": [("cat", (10, 20, 40, 60))] for split in splits})
+    run("convert voc2yolo in -o yolo")
+    described = files.description("yolo")
+    # Ultralytics wants the key `train` even where it only validates.
+    expected = {"train": None} | {key: f"images/{split}" for key, split in serving.items()}
+    assert {key: described[key] for key in described.keys() & {"train", "val", "test"}} == expected
+
+    run("convert voc2darknet in -o darknet")
+    rows = Path("darknet/obj.data").read_text().replace("valid =", "val =").splitlines()
+    lists = [row for row in rows if row.endswith(".txt")]
+    assert lists == [f"{key} = {split}.txt" for key, split in serving.items()]
+
+    for out in ("yolo", "darknet"):
+        result = run(f"convert {out}2coco {out} -o {out}-back")
+        assert result["images"]["splits"] == dict.fromkeys(splits, 1)
+        assert not codes(result)
+
+
+@pytest.mark.parametrize(("to", "description"), [("yolo", "data.yaml"), ("darknet", "obj.data")])
+def test_the_option_that_makes_a_val_split_is_named(to, description, capsys):
+    files.voc("in", {f"{number}.jpg": [("cat", (10, 20, 40, 60))] for number in range(5)})
+    command = f"convert voc2{to} in -o out --jobs 1"
+    for options in ("", "--resume", "--overwrite --split 80/20"):
+        assert cli.run(f"{command} {options}".split()) == 0
+        last_line = capsys.readouterr().out.splitlines()[-1]
+        comments = re.findall("^#.*", Path("out", description).read_text(), re.MULTILINE)
+        lacks_val = "--split" not in options
+        assert ("--split 80/20" in last_line) == lacks_val
+        assert ("--split 80/20" in "".join(comments)) == lacks_val

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from yoloprep import formats, prepare
+from yoloprep import formats, overlap, prepare
 from yoloprep.dataset import TRAIN, Dataset
 from yoloprep.errors import UsageError, suggestion
 from yoloprep.findings import DatasetError, Finding, Ledger
-from yoloprep.formats.source import Reading, by_folder
+from yoloprep.formats.source import Reading
 from yoloprep.formats.tensors import TensorWriter
 from yoloprep.formats.writer import Writer
 from yoloprep.options import Fit, Grid, Options, StrPath, Tiling
@@ -141,9 +141,7 @@ def reading_for(
     options: Options, *, shapes: bool = True, redraws: bool = False, out: StrPath | None = None
 ) -> Iterator[Reading]:
     with Workers(options) as workers:
-        yield Reading(
-            options, workers, Ledger(), shapes, redraws, (out and os.path.realpath(out)) or None
-        )
+        yield Reading(options, workers, Ledger(), shapes, redraws, overlap.skippable(out))
 
 
 def with_pixels(dataset: Dataset, reading: Reading) -> Dataset:
@@ -171,11 +169,11 @@ def _prepared(
 
     paths = as_paths(sources)
     named = [given if isinstance(given, str) else _common(given) for given in paths]
-    require_apart([*named, options.images_dir], out)
+    overlap.require_apart([*named, options.images_dir], out)
     drawn_shapes = options.task not in (None, "detect") or (kind.FLAGS_CROWDS and not options.task)
     with reading_for(options, shapes=redraws or drawn_shapes, redraws=redraws, out=out) as reading:
         dataset = prepare.load_usable(paths, reading, kind)
-        require_apart(places_of(dataset, out), out)
+        overlap.require_own_folder(dataset, out, options)
         if redraws:
             dataset = with_pixels(dataset, reading)
         else:  # nothing is drawn that would have to match, so values change only on request
@@ -189,23 +187,3 @@ def _prepared(
 
 def _common(paths: list[str]) -> str:
     return os.path.commonpath(list(map(os.path.abspath, paths))) if paths else ""
-
-
-def places_of(dataset: Dataset, out: StrPath) -> list[str]:
-    """Whatever could put a dataset's files inside OUT: their folders, and links among them."""
-    if not os.path.isdir(out):
-        return []
-    files = [*filter(None, dataset.images.path), *dict.fromkeys(dataset.images.origin)]
-    return [*by_folder(files), *filter(os.path.islink, files)]
-
-
-def require_apart(inputs: Iterable[StrPath | None], out: StrPath) -> None:
-    """Writing there could replace what is being read."""
-    if not os.fspath(out):
-        raise UsageError("OUT is empty; name a folder")
-    inside = os.path.join(os.path.realpath(out), "")
-    for path in filter(None, inputs):
-        if os.path.join(os.path.realpath(path), "").startswith(inside):
-            raise UsageError(
-                f"OUT must not be, or hold, the input {os.fspath(path)}; choose another folder"
-            )

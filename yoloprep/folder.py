@@ -8,6 +8,8 @@ from contextlib import suppress
 from xxhash import xxh3_64
 
 RUN_RECORD = "yoloprep.json"
+STATE = ".yoloprep"  # the hidden folder of an output
+SIGNATURE = "Made by yoloprep for review"  # near the start of every preview and report
 
 _WRITE = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
 _WRITE_NEW = _WRITE | os.O_EXCL
@@ -117,6 +119,14 @@ class DryFolder(Folder):
     def link(self, name: str, source: str, *, symbolic: bool) -> bool:
         self.sizes[name] = 0
         return True
+
+
+def is_signed(path: str) -> bool:
+    """Whether a path is that of a preview or a report."""
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return SIGNATURE.encode() in file.read(1024)
 
 
 def fingerprint_of(path: str) -> Fingerprint:

@@ -13,6 +13,7 @@ from yoloprep.formats import class_lists, darknet
 from yoloprep.formats.source import Source, name_of
 from yoloprep.options import TASKS
 
+SUFFIXES = (".yaml", ".yml", ".data")
 _SPLIT_KEYS = {"train": TRAIN, "val": VAL, "valid": VAL, "validation": VAL, "test": TEST}
 _USUAL_NAMES = ("data.yaml", "data.yml", "dataset.yaml", "obj.data")
 _MOST_KEYPOINTS = 10_000
@@ -42,8 +43,7 @@ def candidates(source: Source) -> list[str]:
         return [source.description]
     key = re.compile(r"""(^|[{,])\s*["']?(names|nc|classes|train)["']?\s*[:=]""", re.M | re.I)
     heads = {
-        path: text.peek(path, source.options.encoding, 1 << 16)
-        for path in source.named(".yaml", ".yml", ".data")
+        path: text.peek(path, source.options.encoding, 1 << 16) for path in source.named(*SUFFIXES)
     }
     return [
         path

@@ -12,7 +12,7 @@ from locket import LockError, lock_file
 
 from yoloprep.errors import UsageError, YoloprepError, abridged
 from yoloprep.findings import counted
-from yoloprep.folder import RUN_RECORD, Folder, fingerprint_of
+from yoloprep.folder import RUN_RECORD, STATE, Folder, fingerprint_of
 from yoloprep.jobs import publish
 from yoloprep.jobs.chunks import Stores
 from yoloprep.jobs.edits import Edits
@@ -21,7 +21,6 @@ from yoloprep.jobs.manifest import Manifest
 from yoloprep.options import Options
 
 FORMAT_VERSION = 1
-STATE = ".yoloprep"
 _MANIFEST = f"{STATE}/manifest.json"  # the finished job, and every file that it wrote
 _UNFINISHED = f"{STATE}/unfinished"
 _JOB, _MOVES, _TRASH = (f"{_UNFINISHED}/{name}" for name in ("job.json", "moves.json", "trash"))

@@ -7,9 +7,8 @@ from typing import Any
 
 from yoloprep.errors import UsageError
 from yoloprep.findings import Finding
-from yoloprep.folder import Folder
-
-SIGNATURE = "Made by yoloprep for review"  # near the start of every such file
+from yoloprep.folder import SIGNATURE as SIGNATURE  # for the modules that draw
+from yoloprep.folder import Folder, is_signed
 
 
 @dataclass(frozen=True)
@@ -24,11 +23,8 @@ class Written:
 
 def require_ours(paths: Iterable[str]) -> None:
     for path in filter(os.path.lexists, paths):
-        if os.path.isfile(path):
-            with open(path, "rb") as file:
-                if SIGNATURE.encode() in file.read(1024):
-                    continue
-        raise UsageError(f"{path} exists, and is no preview or report; choose another name")
+        if not is_signed(path):
+            raise UsageError(f"{path} exists, and is no preview or report; choose another name")
 
 
 def save(path: str, content: bytes) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from yoloprep import api, prepare
+from yoloprep import api, overlap, prepare
 from yoloprep.arrays import Array, where
 from yoloprep.dataset import SPLITS, Dataset
 from yoloprep.errors import UsageError
@@ -54,10 +54,12 @@ def preview(
             f"{SPLITS[s]}/{n}" for s, n in zip(sample.images.split, sample.images.name, strict=True)
         ]
         if kind:
+            overlap.require_apart_from_images(dataset, out, options)
             _save_sheet(out, pictures(sample, _ON_SHEET, reading), names)
             return Written(out, names, reading.ledger.findings)
-        api.require_apart(api.places_of(dataset, out), out)
+        overlap.require_own_folder(dataset, out, options)
         paths = [os.path.join(out, f"{stem(name).replace('/', '_')}.jpg") for name in names]
+        overlap.require_apart_from_images(dataset, paths[0], options)
         files.require_ours(paths)
         for first in range(0, len(paths), 64):
             part = sample.take(np.arange(first, min(first + 64, len(paths))))
@@ -158,6 +160,7 @@ def preview_recipe(
         dataset = api.with_pixels(
             prepare.load_usable(api.as_paths(sources), reading, kind), reading
         )
+        overlap.require_apart_from_images(dataset, out, options)
         block = max(
             copies.stage(dataset, recipe, ordered, options.seed, reading.ledger),
             key=lambda b: b.outputs,

@@ -12,7 +12,7 @@ import jinja2
 import numpy as np
 from PIL import Image
 
-from yoloprep import api, prepare
+from yoloprep import api, overlap, prepare
 from yoloprep.arrays import Array, column
 from yoloprep.dataset import SPLITS, Dataset, Images, Objects
 from yoloprep.errors import BadFileError, UsageError
@@ -50,6 +50,7 @@ def report(
     files.require_ours([out])
     with api.reading_for(options) as reading:
         dataset = prepare.load(api.as_paths(sources), reading)
+        overlap.require_outside_splits(dataset, out, options)
         order = shuffled(dataset, range(len(dataset.images)), options.seed)
         affordable = np.cumsum(dataset.images.stamp[order, 0]) <= _MOST_OPENED_BYTES
         opened = np.sort(order[affordable][:_MOST_OPENED])
