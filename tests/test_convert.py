@@ -109,7 +109,7 @@ def test_data_yaml_holds_no_path_and_names_stay_text():
     assert files.class_names("out") == sorted(names)
     described = files.description("out")
     assert "path" not in described
-    assert described["train"] == described["val"] == "images/train"
+    assert described["train"] == "images/train"
 
 
 def test_darknet_lists_lead_to_images_and_labels():

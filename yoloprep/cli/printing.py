@@ -96,6 +96,8 @@ def _described(summary: Summary, balanced: bool) -> str:
     if balanced:
         rows = [(each.name, each.train_before, each.train) for each in summary.classes]
         lines += ["", table([("training objects", "before", "after"), *rows])]
+    if summary.status != "partial" and images.splits.keys() == {"train"}:
+        lines.append("No images are held out for validation. For a val split, add --split 80/20")
     return "\n".join(lines)
 
 

@@ -95,13 +95,15 @@ class Writer:
         raise NotImplementedError
 
     def stand_ins(self, ledger: Ledger) -> dict[str, str]:
-        """The split that serves as each of train, val and test; trainers need the first two."""
-        serving = {"train": self.splits[0], "val": self.splits[-1]} | {s: s for s in self.splits}
-        for wanted, given in serving.items():
-            if wanted != given:
-                message = f"there is no {wanted} split, so {self.MARKER} points {wanted} at {given}"
-                ledger.report("stand-in-split", "", message)
-        return serving
+        """The split that serves as each of train, val and test. Only test may stand in, for val."""
+        serving = {split: split for split in self.splits}
+        if "val" not in serving:
+            outcome = f"{self.MARKER} names none"
+            if "test" in serving:
+                serving["val"] = "test"
+                outcome = f"{self.MARKER} points val at test"
+            ledger.report("stand-in-split", "", f"there is no val split, so {outcome}")
+        return {split: serving[split] for split in SPLITS if split in serving}
 
 
 def stem(name: str) -> str:

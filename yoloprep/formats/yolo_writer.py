@@ -17,6 +17,10 @@ from yoloprep.formats.writer import Index, Writer, stem
 # Every field is first laid out in a slot of nine bytes; the NULs that pad it are then removed.
 _SLOT = np.dtype([("lead", "S3"), ("high", "S3"), ("low", "S3")])
 
+_NO_VAL = (
+    "# No images are held out for validation. For a val split, give yoloprep --split 80/20"
+)
+
 
 @functools.cache
 def _digits() -> Array:
@@ -82,8 +86,10 @@ class YoloWriter(Writer):
     def finish(self, folder: Folder, index: Index, ledger: Ledger) -> None:
         import yaml
 
+        serving = self.stand_ins(ledger)
         # No `path`: Ultralytics then starts from this file's folder, wherever that is moved to.
-        fields: dict[str, Any] = {k: f"images/{v}" for k, v in self.stand_ins(ledger).items()}
+        fields: dict[str, Any] = {"train": None}  # Ultralytics needs the key, even to validate
+        fields |= {wanted: f"images/{given}" for wanted, given in serving.items()}
         fields["task"] = self.header.task
         if self.header.task == "pose":
             fields |= self._keypoints()
@@ -98,6 +104,8 @@ class YoloWriter(Writer):
             )
             for key, value in fields.items()
         ]
+        if "val" not in serving:
+            lines.insert(1, f"{_NO_VAL}\n")
         folder.write(self.MARKER, "".join([*lines, yaml.safe_dump(names, **style)]).encode())
 
     def _keypoints(self) -> dict[str, Any]:
@@ -154,8 +162,9 @@ class DarknetWriter(YoloWriter):
             folder.stream(f"{split}.txt", index(split))
         folder.write_lines("obj.names", self.header.classes)
         keys = {"train": "train", "val": "valid", "test": "test"}
-        lists = [
-            f"{keys[wanted]} = {given}.txt" for wanted, given in self.stand_ins(ledger).items()
-        ]
+        serving = self.stand_ins(ledger)
+        lists = [f"{keys[wanted]} = {given}.txt" for wanted, given in serving.items()]
+        if "val" not in serving:
+            lists.append(_NO_VAL)
         settings = [f"classes = {len(self.header.classes)}", *lists, "names = obj.names"]
         folder.write_lines(self.MARKER, [*settings, "backup = ."])
