@@ -102,6 +102,7 @@ def test_every_band_is_kept(count, depth):
     pages = banded("a.tiff", count, depth)
     run("augment in -o flipped --flip")
     np.testing.assert_array_equal(pages_of("flipped/images/train/a__aug1.tiff"), pages[..., ::-1])
+    assert files.description("flipped")["channels"] == count
     run("tile in -o tiles --size 64")
     np.testing.assert_array_equal(
         pages_of("tiles/images/train/a__tile0_0.tiff"), pages[:, :64, :64]
@@ -115,6 +116,18 @@ def test_every_band_is_kept(count, depth):
     assert pages_of("mixed/images/train/a__aug1.tiff").shape == (count, 64, 64)
     run(f"augment in --preview sheet.png {steps}")
     run("check in")
+
+
+@pytest.mark.parametrize("channels", [1, 4])
+def test_stated_channels_are_kept(channels):
+    files.yolo("in", {"train/a.png": "0 0.5 0.5 0.2 0.2"}, channels=channels)
+    picture = np.full((80, 100, 4), 255, np.uint8)
+    picture[:, :30, :3] = 0
+    cv2.imwrite("in/images/train/a.png", picture[..., :channels])
+    run("augment in -o out --flip")
+    assert files.description("out")["channels"] == channels
+    for path in files.image_files("out").values():
+        assert np.atleast_3d(cv2.imread(path, cv2.IMREAD_UNCHANGED)).shape[2] == channels
 
 
 def test_what_cannot_hold_bands_is_refused():
@@ -160,13 +173,21 @@ def test_opencv_finds_the_object_under_its_label(name, orientation):
 
 
 @pytest.mark.parametrize("orientation", range(2, 9))
-@pytest.mark.parametrize(("to", "name"), [("coco", "a.jpg"), ("voc", "a.png")])
+@pytest.mark.parametrize(
+    ("to", "name"), [("coco", "a.jpg"), ("voc", "a.png"), ("darknet", "a.jpg")]
+)
 def test_loaders_that_ignore_exif_get_upright_pixels(to, name, orientation):
     upright = turned_photo(name, orientation)
     assert "saved-upright" in codes(run(f"convert yolo2{to} in -o out --images symlink"))
     [path] = Path("out").rglob(name)
     assert np.abs(files.pixels(path).astype(int) - upright).mean() < 1
     assert np.abs(cv2.imread(path).astype(int) - upright).mean() < 1
+
+
+def test_a_turned_jpeg_keeps_its_bytes_for_trainers_that_apply_exif():
+    turned_photo("a.jpg", 6)
+    assert not codes(run("convert yolo2yolo in -o out"))
+    assert Path("out/images/train/a.jpg").read_bytes() == Path("in/images/train/a.jpg").read_bytes()
 
 
 def jpeg_without(count, ending=b"", **settings):

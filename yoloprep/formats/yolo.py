@@ -57,6 +57,7 @@ def read(source: Source) -> Draft:
     elif not description.places:
         dataset = split_lists.applied(source, dataset)
     dataset = _with_shapes(source, dataset, description)
+    dataset = replace(dataset, channels=description.channels)
     return Draft(dataset, dataset.classes, fractions=True)
 
 

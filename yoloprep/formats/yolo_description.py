@@ -17,6 +17,7 @@ SUFFIXES = (".yaml", ".yml", ".data")
 _SPLIT_KEYS = {"train": TRAIN, "val": VAL, "valid": VAL, "validation": VAL, "test": TEST}
 _USUAL_NAMES = ("data.yaml", "data.yml", "dataset.yaml", "obj.data")
 _MOST_KEYPOINTS = 10_000
+_MOST_CHANNELS = 10_000
 
 
 @dataclass
@@ -26,6 +27,7 @@ class Description:
     class_count: int = 0
     places: dict[int, list[str]] = field(default_factory=dict)  # folders, lists or images
     task: str | None = None
+    channels: int | None = None
     keypoint_shape: tuple[int, int] | None = None
     skeleton: Skeleton | None = None  # of the classes that have none of their own
     own_skeletons: dict[int, Skeleton] = field(default_factory=dict)  # by class index
@@ -112,6 +114,8 @@ def _read(source: Source, file: str) -> Description:
     found = Description(file, class_lists.from_yaml(fields))
     found.class_count = _integers([fields.get("nc", "0")], "nc", class_lists.MOST_CLASSES)[0]
     found.task = fields["task"] if fields.get("task") in TASKS else None
+    if channels := fields.get("channels"):
+        [found.channels] = _integers([channels], "channels", _MOST_CHANNELS)
     _read_keypoints(fields, found)
     for key, split in _SPLIT_KEYS.items():
         values = fields.get(key) or []

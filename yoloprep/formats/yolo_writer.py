@@ -69,6 +69,7 @@ def label_texts(part: Dataset) -> list[bytes]:
 class YoloWriter(Writer):
     MARKER = "data.yaml"
     HOLDS_SHAPES = True
+    LOADERS_APPLY_EXIF = True
 
     def folders(self) -> list[str]:
         return [*super().folders(), *(f"labels/{split}" for split in self.splits)]
@@ -93,6 +94,8 @@ class YoloWriter(Writer):
         fields["task"] = self.header.task
         if self.header.task == "pose":
             fields |= self._keypoints()
+        if self.header.channels:
+            fields["channels"] = self.header.channels
         fields["nc"] = len(self.header.classes)
         names = {"names": dict(enumerate(self.header.classes))}
         style: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "width": 1 << 20}
@@ -140,6 +143,7 @@ def _shared_flip(skeletons: set[Skeleton], count: int) -> tuple[int, ...]:
 class DarknetWriter(YoloWriter):
     MARKER = "obj.data"
     HOLDS_SHAPES = False
+    LOADERS_APPLY_EXIF = False
 
     @staticmethod
     def safe_name(name: str) -> str:
