@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from yoloprep.options import Fit, Grid, Options, Sampling, Tiling, Training
     from yoloprep.recipe import Recipe
     from yoloprep.review.check import check
+    from yoloprep.review.diff import diff
     from yoloprep.review.preview import preview, preview_recipe
     from yoloprep.review.report import report
     from yoloprep.review.stats import stats
@@ -23,14 +24,14 @@ if TYPE_CHECKING:
 __all__ = [
     "Dataset", "DatasetError", "Finding", "Fit", "Grid", "Options", "Recipe", "Sampling", "Scene",
     "Summary", "Tiling", "Training", "UsageError", "YoloprepError", "__version__", "augment",
-    "check", "convert", "pipeline", "preview", "preview_recipe", "read", "report", "scene_step",
-    "stats", "tensorize", "tile",
+    "check", "convert", "diff", "pipeline", "preview", "preview_recipe", "read", "report",
+    "scene_step", "stats", "tensorize", "tile",
 ]  # fmt: skip
 
 # Lightest first. Nothing is imported until it is used, so that `--help` never waits for NumPy.
 _MODULES = (
     "errors", "findings", "options", "recipe", "summary", "dataset", "api", "scenes.pipeline",
-    "review.check", "review.stats", "review.preview", "review.report",
+    "review.check", "review.stats", "review.diff", "review.preview", "review.report",
 )  # fmt: skip
 
 

@@ -89,6 +89,31 @@ def shares_within(box: Array, others: Array) -> Array:
     return shares
 
 
+def ious(box: Array, other: Array) -> Array:
+    """Intersection over union of each box with the other in its row. No box may be empty."""
+    shared = areas(clipped(box, other))
+    ratios: Array = shared / (areas(box) + areas(other) - shared)
+    return ratios
+
+
+def left_edge_range(box: Array, least_iou: float) -> tuple[Array, Array]:
+    """The least and greatest x1 of any box that overlaps each of these by `least_iou`."""
+    right = box[:, 2]
+    width = right - box[:, 0]
+    return right - width / least_iou, right - width * least_iou
+
+
+def edge_distances(box: Array, other: Array) -> Array:
+    """The greatest distance between an edge of each box and the same edge of the other."""
+    x1, y1, x2, y2 = np.abs(box - other).T
+    distances: Array = np.maximum(np.maximum(x1, y1), np.maximum(x2, y2))
+    return distances
+
+
+def padded(box: Array, margin: float) -> Array:
+    return box + np.array([-margin, -margin, margin, margin])
+
+
 def corners(box: Array) -> Array:
     """Four points for each box, clockwise from the top left."""
     return box[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import click
 
-from yoloprep.cli import reviewing, writing
+from yoloprep.cli import diffing, reviewing, writing
 from yoloprep.cli.printing import fail
 from yoloprep.errors import YoloprepError
 from yoloprep.findings import DatasetError
@@ -34,7 +34,7 @@ def yoloprep() -> None:
     """
 
 
-for _command in (*writing.COMMANDS, *reviewing.COMMANDS):
+for _command in (*writing.COMMANDS, *reviewing.COMMANDS, diffing.diff):
     yoloprep.add_command(_command)
 
 

@@ -17,9 +17,7 @@ from yoloprep.formats.writer import Index, Writer, stem
 # Every field is first laid out in a slot of nine bytes; the NULs that pad it are then removed.
 _SLOT = np.dtype([("lead", "S3"), ("high", "S3"), ("low", "S3")])
 
-_NO_VAL = (
-    "# No images are held out for validation. For a val split, give yoloprep --split 80/20"
-)
+_NO_VAL = "# No images are held out for validation. For a val split, give yoloprep --split 80/20"
 
 
 @functools.cache

@@ -1,0 +1,46 @@
+"""Differences in words, for the terminal and the page."""
+
+from typing import Any
+
+
+def describe_image(kind: str, entry: dict[str, Any]) -> str:
+    """What happened to an image, to follow its name."""
+    old = entry.get("old", entry)
+    match kind:
+        case "added":
+            return f"added to {entry['split']}"
+        case "removed":
+            return f"removed from {entry['split']}"
+        case "renamed":
+            return f"renamed from {old['image']}"
+        case "moved":
+            return f"moved from {old['split']} to {entry['split']}"
+        case _ if old["size"] != entry["size"]:
+            return "resized from {}×{} to {}×{}".format(*old["size"], *entry["size"])
+        case _:
+            return "the file has other content"
+
+
+def describe_object(kind: str, entry: dict[str, Any]) -> str:
+    name = entry["class"]
+    old = entry.get("old", entry)
+    match kind:
+        case "relabelled":
+            return f"{old['class']} at {_box(entry)} is now {name}"
+        case "moved" if _box(old) == _box(entry):
+            return f"{name} at {_box(entry)} has another outline or other keypoints"
+        case "moved":
+            return f"{name} moved from {_box(old)} to {_box(entry)}"
+        case _:
+            return f"{name} {kind} at {_box(entry)}"
+
+
+def describe_class(kind: str, entry: dict[str, Any]) -> str:
+    """What happened to a class, to follow its name."""
+    if kind == "renumbered":
+        return f"id {entry['old']['id']} is now {entry['id']}"
+    return f"{kind}, with id {entry['id']}"
+
+
+def _box(entry: dict[str, Any]) -> str:
+    return "({:.0f}, {:.0f}, {:.0f}, {:.0f})".format(*entry["box"])
