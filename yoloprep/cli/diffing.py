@@ -11,7 +11,12 @@ from yoloprep.cli.printing import print_findings, print_json, say
 from yoloprep.cli.shared import Command, option, options_of, out_option, settings_of
 from yoloprep.findings import short_path
 from yoloprep.options import Options
-from yoloprep.review.diff_text import describe_class, describe_image, describe_object
+from yoloprep.review.diff_text import (
+    describe_class,
+    describe_image,
+    describe_not_compared,
+    describe_object,
+)
 
 if TYPE_CHECKING:
     from yoloprep.review.diff import Diff
@@ -66,8 +71,8 @@ def _lines(result: Diff) -> Iterator[str]:
             if len(entries) > _SHOWN:
                 yield f"  and {len(entries) - _SHOWN:,} more {kind}; --json lists them all"
     if result.not_compared:
-        yield f"Only one dataset has {' or '.join(result.not_compared)}, so they were not compared."
+        yield describe_not_compared(result.not_compared)
     if result.same:
-        yield "No differences."
+        yield "No differences in the rest." if result.not_compared else "No differences."
     if result.output:
         yield f"Wrote {short_path(result.output)}"

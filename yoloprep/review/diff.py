@@ -15,7 +15,13 @@ from yoloprep.findings import Finding
 from yoloprep.options import Options, StrPath
 from yoloprep.prepare.same_images import UNMATCHED, ImageMatches, image_matches
 from yoloprep.review import files
-from yoloprep.review.object_changes import ObjectChanges, object_changes, shapes_in
+from yoloprep.review.object_changes import (
+    FLAGS,
+    ObjectChanges,
+    are_both_coco,
+    not_compared,
+    object_changes,
+)
 from yoloprep.tuning import no_cycle_search
 
 Entry = dict[str, Any]
@@ -31,7 +37,7 @@ class Diff:
     images: Changes
     objects: Changes
     classes: Changes
-    not_compared: list[str]  # "outlines" and "keypoints", if only one dataset has them
+    not_compared: list[str]  # what only one dataset has, such as "outlines"
     output: str | None
     findings: list[Finding]
 
@@ -77,7 +83,7 @@ def diff(
             images=_list_images(comparison),
             objects=_list_objects(comparison),
             classes=_list_classes(old_dataset, new_dataset),
-            not_compared=sorted(shapes_in(old_dataset) ^ shapes_in(new_dataset)),
+            not_compared=sorted(not_compared(old_dataset, new_dataset)),
             output=page,
             findings=reading.ledger.findings,
         )
@@ -139,14 +145,25 @@ def _list_objects(comparison: Comparison) -> Changes:
         "removed": object_entries(comparison.old, changes.removed),
         "moved": paired(changes.moved),
         "relabelled": paired(changes.relabelled),
+        "flagged": _joined(
+            _entries_with_flags(comparison.old, changes.flagged[:, 0]),
+            _entries_with_flags(comparison.new, changes.flagged[:, 1]),
+        ),
     }
+
+
+def _entries_with_flags(dataset: Dataset, rows: Array) -> list[Entry]:
+    return [
+        entry | {"flags": [flag for flag in FLAGS if getattr(dataset.objects, flag)[row]]}
+        for row, entry in zip(rows.tolist(), object_entries(dataset, rows), strict=True)
+    ]
 
 
 def _list_classes(old: Dataset, new: Dataset) -> Changes:
     """An id is a position in the class list, or between two COCO datasets, the category id."""
 
     def entries(dataset: Dataset) -> dict[str, Entry]:
-        stated = dataset.category_ids if old.category_ids and new.category_ids else {}
+        stated = dataset.category_ids if are_both_coco(old, new) else {}
         return {
             name: {"class": name, "id": stated.get(name, position)}
             for position, name in enumerate(dataset.classes)

@@ -15,7 +15,12 @@ from yoloprep.formats.source import Reading
 from yoloprep.prepare.same_images import UNMATCHED
 from yoloprep.review import files
 from yoloprep.review.diff import Comparison, Diff, image_entries
-from yoloprep.review.diff_text import describe_class, describe_image, describe_object
+from yoloprep.review.diff_text import (
+    describe_class,
+    describe_image,
+    describe_not_compared,
+    describe_object,
+)
 from yoloprep.review.preview import pictures
 from yoloprep.review.report import _data_url, _template
 from yoloprep.version import VERSION
@@ -47,7 +52,7 @@ def render_page(comparison: Comparison, result: Diff, reading: Reading) -> str:
             if pair in wanted:
                 lines[pair].append((kind, describe(kind, entry)))
 
-    edited = np.concatenate([changes.moved, changes.relabelled])
+    edited = np.concatenate([changes.moved, changes.relabelled, changes.flagged])
     before = _figures(old, [row for row, _ in shown], np.r_[changes.removed, edited[:, 0]], reading)
     after = _figures(new, [row for _, row in shown], np.r_[changes.added, edited[:, 1]], reading)
     template = _template().environment.get_template("diff.html")
@@ -56,6 +61,7 @@ def render_page(comparison: Comparison, result: Diff, reading: Reading) -> str:
         version=VERSION,
         titles=[" + ".join(map(os.path.basename, dataset.roots)) for dataset in (old, new)],
         diff=result,
+        not_compared=describe_not_compared(result.not_compared),
         classes=[
             (kind, entry["class"], describe_class(kind, entry))
             for kind, entries in result.classes.items()
@@ -87,6 +93,7 @@ def _image_pairs(comparison: Comparison) -> dict[tuple[str, str], list[ImagePair
         **{("images", kind): of_new(rows) for kind, rows in comparison.new_images.items()},
         ("images", "removed"): of_old(comparison.removed_images),
         ("objects", "relabelled"): of_new(new_image[changes.relabelled[:, 1]]),
+        ("objects", "flagged"): of_new(new_image[changes.flagged[:, 1]]),
         ("objects", "moved"): of_new(new_image[changes.moved[:, 1]]),
         ("objects", "removed"): of_old(comparison.old.objects.image[changes.removed]),
         ("objects", "added"): of_new(new_image[changes.added]),

@@ -27,6 +27,8 @@ def describe_object(kind: str, entry: dict[str, Any]) -> str:
     match kind:
         case "relabelled":
             return f"{old['class']} at {_box(entry)} is now {name}"
+        case "flagged":
+            return f"{name} at {_box(entry)} was {_flags(old)}, and is now {_flags(entry)}"
         case "moved" if _box(old) == _box(entry):
             return f"{name} at {_box(entry)} has another outline or other keypoints"
         case "moved":
@@ -40,6 +42,14 @@ def describe_class(kind: str, entry: dict[str, Any]) -> str:
     if kind == "renumbered":
         return f"id {entry['old']['id']} is now {entry['id']}"
     return f"{kind}, with id {entry['id']}"
+
+
+def describe_not_compared(details: list[str]) -> str:
+    return f"Not compared, because only one dataset has them: {', '.join(details)}."
+
+
+def _flags(entry: dict[str, Any]) -> str:
+    return "marked " + " and ".join(entry["flags"]) if entry["flags"] else "unmarked"
 
 
 def _box(entry: dict[str, Any]) -> str:

@@ -17,31 +17,44 @@ _LEAST_MOVE = 0.999  # pixels; rounding or cutting to whole pixels moves a point
 _MARGIN = 2  # pixels around each box, so that a tiny one still overlaps itself after a small move
 _LEAST_IOU = 0.2  # for two objects of one class to be the same object
 _LEAST_RELABELLED_IOU = 0.5  # the same, for two classes
+FLAGS = ("crowd", "difficult")  # the columns that decide whether an object counts in a score
 _PAIRS_AT_ONCE = 4096  # whose outlines or keypoints are compared
 
 
 @dataclass(frozen=True)
 class ObjectChanges:
-    """Rows of objects. An object can be both moved and relabelled."""
+    """Rows of objects. An object can be moved, relabelled and flagged at once."""
 
     added: Array  # new rows
     removed: Array  # old rows
     moved: Array  # (pairs, 2): the old row and the new row
     relabelled: Array  # the same
+    flagged: Array  # the same
 
 
-def shapes_in(dataset: Dataset) -> set[str]:
-    """Which of "outlines" and "keypoints" any object has."""
+def are_both_coco(old: Dataset, new: Dataset) -> bool:
+    return bool(old.category_ids and new.category_ids)
+
+
+def not_compared(old: Dataset, new: Dataset) -> set[str]:
+    """The details that only one dataset has, and that the other's format may be unable to hold."""
+    return set() if are_both_coco(old, new) else _details(old) ^ _details(new)
+
+
+def _details(dataset: Dataset) -> set[str]:
+    """What any object has besides its class and box."""
     objects = dataset.objects
     present = {
         "outlines": len(objects.outline.points) or any(objects.mask),
         "keypoints": objects.keypoints[..., 2].any(),
+        **{f"{flag} flags": getattr(objects, flag).any() for flag in FLAGS},
     }
-    return {shape for shape, is_present in present.items() if is_present}
+    return {detail for detail, is_present in present.items() if is_present}
 
 
 def object_changes(old: Dataset, new: Dataset, old_row: Array) -> ObjectChanges:
     """Compare the objects, given for each new image its row in `old`, or UNMATCHED."""
+    details = (_details(old) | _details(new)) - not_compared(old, new)
     old = _resized(old, new, old_row)
     pairs = overlapping(
         old.objects.image,
@@ -55,16 +68,18 @@ def object_changes(old: Dataset, new: Dataset, old_row: Array) -> ObjectChanges:
     eligible = np.flatnonzero(same_class | (pairs.iou >= _LEAST_RELABELLED_IOU))
     pairs = pairs.take(eligible)
     same_class = same_class[eligible]
-    in_place = _in_place(old, new, pairs)
+    in_place = _in_place(old, new, pairs, details)
+    same_flags = _same_flags(old, new, pairs, details)
 
-    # The same place counts for most, then the same class, then the overlap.
-    kept = one_to_one(pairs, 4 * in_place + 2 * same_class + pairs.iou)
+    # The same place counts for most, then the same class, the same flags and the overlap.
+    kept = one_to_one(pairs, 8 * in_place + 4 * same_class + 2 * same_flags + pairs.iou)
     rows = np.column_stack([pairs.first[kept], pairs.second[kept]])
     return ObjectChanges(
         added=np.delete(np.arange(len(new.objects)), rows[:, 1]),
         removed=np.delete(np.arange(len(old.objects)), rows[:, 0]),
         moved=rows[~in_place[kept]],
         relabelled=rows[~same_class[kept]],
+        flagged=rows[~same_flags[kept]],
     )
 
 
@@ -83,19 +98,27 @@ def _resized(old: Dataset, new: Dataset, old_row: Array) -> Dataset:
     return replace(old, objects=old.objects.moved(matrices[old.objects.image]))
 
 
-def _in_place(old: Dataset, new: Dataset, pairs: Pairs) -> Array:
-    """Whether the objects of each pair agree in every kind of shape that both datasets have."""
+def _same_flags(old: Dataset, new: Dataset, pairs: Pairs, details: set[str]) -> Array:
+    same = np.ones(len(pairs.iou), bool)
+    for flag in FLAGS:
+        if f"{flag} flags" in details:
+            before = getattr(old.objects, flag)[pairs.first]
+            same &= before == getattr(new.objects, flag)[pairs.second]
+    return same
+
+
+def _in_place(old: Dataset, new: Dataset, pairs: Pairs, details: set[str]) -> Array:
+    """Whether the objects of each pair agree in their boxes, and the shapes among `details`."""
     old_box = old.objects.box.take(pairs.first, axis=0)
     new_box = new.objects.box.take(pairs.second, axis=0)
     in_place: Array = boxes.edge_distances(old_box, new_box) < _LEAST_MOVE
-    shapes = shapes_in(old) & shapes_in(new)
-    if "outlines" in shapes:
+    if "outlines" in details:
         # Only COCO states a box beside an outline. Elsewhere the box follows from the outline.
-        if not (old.category_ids and new.category_ids):
+        if not are_both_coco(old, new):
             in_place[:] = True
         for rows in _batches(in_place):
             in_place[rows] = _same_outlines(old, new, pairs.take(rows))
-    if "keypoints" in shapes:
+    if "keypoints" in details:
         for rows in _batches(in_place):
             in_place[rows] = _same_keypoints(old, new, pairs.take(rows))
     return in_place
@@ -136,7 +159,7 @@ def _same_outlines(old: Dataset, new: Dataset, pairs: Pairs) -> Array:
         from yoloprep.polygons import to_shapes
 
         distances = shapely.hausdorff_distance(to_shapes(before[unsure]), to_shapes(after[unsure]))
-        same[rows[unsure]] = distances < _LEAST_MOVE * np.sqrt(2)  # rounding acts on both axes
+        same[rows[unsure]] = distances < _LEAST_MOVE
     return same
 
 
