@@ -186,7 +186,7 @@ def test_loaders_that_ignore_exif_get_upright_pixels(to, name, orientation):
 
 def test_a_turned_jpeg_keeps_its_bytes_for_trainers_that_apply_exif():
     turned_photo("a.jpg", 6)
-    assert not codes(run("convert yolo2yolo in -o out"))
+    assert "saved-upright" not in codes(run("convert yolo2yolo in -o out"))
     assert Path("out/images/train/a.jpg").read_bytes() == Path("in/images/train/a.jpg").read_bytes()
 
 

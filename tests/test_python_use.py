@@ -1,5 +1,7 @@
 """The API in scripts without a guard, at the prompt, and in programs with threads."""
 
+import inspect
+import pydoc
 import rlcompleter
 import subprocess
 import sys
@@ -57,3 +59,13 @@ def test_the_public_names_are_listed_and_completed():
     assert set(dir(yoloprep)) == set(yoloprep.__all__)
     completer = rlcompleter.Completer({"yoloprep": yoloprep})
     assert completer.complete("yoloprep.aug", 0) == "yoloprep.augment("
+
+
+@pytest.mark.parametrize("name", sorted(set(yoloprep.__all__) - {"__version__"}))
+def test_a_public_name_has_help_and_signatures(name):
+    public = getattr(yoloprep, name)
+    page = pydoc.render_doc(public, renderer=pydoc.plaintext)
+    assert name in page
+    members = [public, *vars(public).values()]
+    for function in filter(inspect.isfunction, members):
+        assert all(parameter in page for parameter in inspect.signature(function).parameters)

@@ -1,5 +1,8 @@
 """Reading a dataset, and the four commands that write one."""
 
+# Keeps `inspect.signature` working with the names that are imported only for type checking.
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -23,7 +26,7 @@ from yoloprep.summary import Summary
 from yoloprep.work import Maker, one_for_one
 from yoloprep.workers import Workers
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # these load OpenCV, which converting does without
     from yoloprep.scenes.pipeline import Custom
     from yoloprep.scenes.plan import Step
 

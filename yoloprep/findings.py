@@ -96,7 +96,7 @@ _CODES = {
         "keypoints-assumed": "If that is wrong, give kpt_shape in data.yaml, or --task segment.",
         "stand-in-split": "For real held-out splits, use --split 80/10/10.",
         "repeated-copies": "Add a step with a range of strengths, such as --hsv or --scale.",
-        "never-mirrored": "Pair classes with --flip-swap, and keypoints with flip_idx in data.yaml.",
+        "never-mirrored": "Pair classes by --flip-swap, and keypoints by flip_idx in data.yaml.",
         "saved-upright": "Some loaders of this output would ignore the turn, so it was applied.",
         "bit-depth": "If the camera records another number of bits, give it with --bit-depth.",
         "extra-keypoints": "Only `keypoints` is read; join the others to it if they are wanted.",
