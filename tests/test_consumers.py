@@ -20,13 +20,16 @@ TWO_COLUMNS = {"size": [80, 100], "counts": [800, 160, 7040]}
 CAT = {"name": "cat", "keypoints": ["nose", "tail"]}
 
 
-def mixed_source():
+def mixed_source(*, outlined=False):
     objects = [
         {"segmentation": TRIANGLE, "keypoints": [15, 25, 2, 20, 30, 2]},
         {"bbox": [50, 10, 20, 30]},
         {"bbox": [60, 50, 20, 20], "category_id": 2},
         {"bbox": [10, 0, 2, 80], "segmentation": TWO_COLUMNS, "iscrowd": 1},
     ]
+    if outlined:
+        objects[1]["segmentation"] = [[50, 10, 70, 10, 50, 40]]
+        objects[2]["segmentation"] = [[60, 50, 80, 50, 60, 70]]
     files.coco("in/a.json", {"7.jpg": objects, "b.jpg": objects[:1]}, {1: CAT, 2: "ball"})
 
 
@@ -54,7 +57,7 @@ def self_score(coco, kind):
     ["", "--image-ids stem", *(f"--task {task}" for task in ("detect", "segment", "pose", "obb"))],
 )
 def test_pycocotools_scores_what_we_write(command, options):
-    mixed_source()
+    mixed_source(outlined="segment" in options)
     run(f"{command} in -o out {options}")
     coco = COCO(WRITTEN)
     assert all(coco.annToMask(each).any() for each in coco.anns.values())
@@ -65,7 +68,7 @@ def test_pycocotools_scores_what_we_write(command, options):
 
 
 def test_a_crowds_mask_survives_the_segment_task():
-    mixed_source()
+    mixed_source(outlined=True)
     source = files.load_json("in/a.json")
     source["annotations"][3]["bbox"] = [10, 0, 4, 80]
     files.write("in/a.json", json.dumps(source))
@@ -78,7 +81,7 @@ def test_a_bare_box_reads_back_as_a_bare_box():
     square = {"segmentation": [[10, 20, 40, 20, 40, 60, 10, 60]]}
     files.coco("in/a.json", {"a.jpg": [square, {"bbox": [50.1234567, 10, 20.7654321, 30]}]})
     run("convert coco2coco in -o out")
-    result = run("convert coco2yolo out -o segments --task segment")
+    result = fails("convert coco2yolo out -o segments --task segment")
     [bare] = [each for each in result["findings"] if each["code"] == "no-polygon"]
     assert "50.12" in bare["message"]
 

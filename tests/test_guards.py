@@ -76,7 +76,7 @@ def test_damaged_images(suffix, data):
 @given(data=st.data())
 def test_damaged_tensors(name, data):
     files.voc("voc", {"a.jpg": [("cat", (1, 2, 30, 40))]})
-    run("tensorize voc -o in --overwrite --grid 2")
+    run("tensorize voc -o in --overwrite --discard-edits --grid 2")
     files.write(f"in/{name}", damaged(data, Path("in", name).read_bytes()))
     assert_answered("convert tensors2yolo")
 

@@ -114,9 +114,17 @@ def cover_the_left(scene, rng):
     return scene._replace(layers=(*scene.layers, cover))
 
 
+@pytest.fixture(scope="module")
+def outlined(sets, tmp_path_factory):
+    """The same sets with a polygon for every object. That of a box is its rectangle."""
+    rectangles = tmp_path_factory.mktemp("rectangles")
+    run(f"convert coco2coco {sets['detect']} -o {rectangles} --task obb")
+    return {"detect": rectangles, "segment": sets["segment"]}
+
+
 @given(recipes(UPRIGHT, PASTING, TURNING), st.sampled_from(["detect", "segment"]))
-def test_turned_and_covered_boxes_fit_what_shows(sets, options, kind):
-    outlines = list(augmented(sets[kind], f"{options} --task segment"))
+def test_turned_and_covered_boxes_fit_what_shows(sets, outlined, options, kind):
+    outlines = list(augmented(outlined[kind], f"{options} --task segment"))
     for (coverage, size, rows), (_, _, rings) in zip(
         augmented(sets[kind], options), outlines, strict=True
     ):

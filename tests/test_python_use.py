@@ -66,6 +66,6 @@ def test_a_public_name_has_help_and_signatures(name):
     public = getattr(yoloprep, name)
     page = pydoc.render_doc(public, renderer=pydoc.plaintext)
     assert name in page
-    members = [public, *vars(public).values()]
+    members = [public, *(getattr(public, each, None) for each in dir(public) if each[0] != "_")]
     for function in filter(inspect.isfunction, members):
         assert all(parameter in page for parameter in inspect.signature(function).parameters)

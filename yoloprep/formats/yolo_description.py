@@ -73,7 +73,7 @@ def describe(source: Source) -> Description:
 
 
 def named_places(file: str, encoding: str | None) -> Iterator[str]:
-    """Where a description's splits are. For an absent split, everywhere that it is looked for."""
+    """Where a description's splits are, and every place where they are looked for first."""
     try:
         fields = _fields(file, encoding)
     except BadFileError:
@@ -81,9 +81,11 @@ def named_places(file: str, encoding: str | None) -> Iterator[str]:
     for key in _SPLIT_KEYS:
         values = fields.get(key) or []
         for value in values if isinstance(values, list) else [values]:
-            tried = list(_places(os.path.dirname(file), _root(fields), str(value)))
-            place = next(filter(None, map(_existing, tried)), None)
-            yield from [place] if place else tried
+            for place in _places(os.path.dirname(file), _root(fields), str(value)):
+                found = _existing(place)
+                yield found or place
+                if found:
+                    break
 
 
 def _fields(file: str, encoding: str | None) -> dict[str, Any]:

@@ -87,7 +87,8 @@ def _after_filter(
 
 
 def _has_class(dataset: Dataset, names: Collection[str]) -> Array:
-    return np.array([name in names for name in dataset.classes], bool).take(dataset.objects.label)
+    wanted: Array = np.array([name in names for name in dataset.classes], bool)
+    return wanted[dataset.objects.label]
 
 
 def _renamed(dataset: Dataset, renames: dict[str, str]) -> Dataset:

@@ -1,5 +1,6 @@
 """Colour changes, on BGR or grey pixels of 8 or 16 bits. None of them is random."""
 
+import gc
 import threading
 from collections.abc import Callable
 
@@ -94,6 +95,7 @@ def custom(image: Array, name: str, function: Callable[..., Array], seed: int) -
     try:
         with USERS_CODE:
             changed = function(swap_channels(image), np.random.default_rng(seed))
+            gc.collect(0)  # the step may leave images in cycles, which Python takes for small
     except Exception as error:
         raise YoloprepError(f"the step {name} failed: {error!r}") from error
     fits = isinstance(changed, np.ndarray) and np.atleast_3d(changed).shape == image.shape

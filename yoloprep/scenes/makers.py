@@ -1,6 +1,5 @@
 """From scenes to stored images and their labels; and the simplest scenes, for validation."""
 
-import gc
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -54,7 +53,6 @@ class Studio:
                 names.append(sink.writer.store_pixels(sink.folder, pixels, *place, sink.ledger))
             rows.append(source)
             scenes.append(scene)
-        gc.collect(0)  # a user's step may leave images in cycles, which Python takes for small
         sizes = np.array([scene.size for scene in scenes], np.int64).reshape(-1, 2)
         made = replace(images.take(np.array(rows, np.int64)), name=column(names), size=sizes)
         if sink.writer.HOLDS_IMAGES:
