@@ -1,7 +1,7 @@
 """python diff.py WORK PHOTOS: times `diff` beside reading both of its datasets.
 
-The old dataset is COCO with polygons. The new one is its YOLO conversion, in which one image in a
-hundred has lost its labels. Its images are hard links, or with --copy, files of their own.
+The new dataset is a YOLO conversion of the old, in which one image in a hundred has lost its
+labels. Its images are hard links, or with --copy, files of their own.
 """
 
 import argparse
@@ -51,6 +51,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path, help="a folder for inputs")
     parser.add_argument("photos", type=Path, help="JPEGs to repeat")
+    parser.add_argument("--old", default="yolo", help="the old dataset's kind; see inputs.py")
     parser.add_argument("--counts", type=int, nargs="+", default=[10_000, 100_000])
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--copy", action="store_true")
@@ -58,7 +59,7 @@ def main():
     copy_image = shutil.copyfile if arguments.copy else os.link
     print("| Images | Reading both, s | `diff`, s | Ratio |\n|---|---|---|---|")
     for count in arguments.counts:
-        old = build(arguments.work, arguments.photos, "coco", count)
+        old = build(arguments.work, arguments.photos, arguments.old, count)
         source = build(arguments.work, arguments.photos, "yolo", count)
         with tempfile.TemporaryDirectory(dir=arguments.work) as scratch:
             new = edited(source, Path(scratch), copy_image)

@@ -244,6 +244,14 @@ def test_bad_input_is_refused():
     assert counts(run("diff old new --skip-bad")) == {"images removed": 1, "objects removed": 1}
 
 
+@pytest.mark.parametrize("side", ["old", "new"])
+def test_the_page_stays_out_of_the_splits(side):
+    for folder in ("old", "new"):
+        files.yolo(folder, {"train/a.jpg": ""})
+    assert "split" in fails(f"diff old new -o {side}/images/train/page.html", 2)["error"]
+    run(f"diff old new -o {side}/page.html")
+
+
 def test_labels_without_images_are_compared_and_shown():
     compare_voc([("cat", BOX)], [("dog", BOX)])
     for path in Path("new").glob("*.jpg"):

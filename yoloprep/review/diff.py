@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from yoloprep import api, prepare
+from yoloprep import api, overlap, prepare
 from yoloprep.arrays import Array
 from yoloprep.dataset import SPLITS, Dataset
 from yoloprep.errors import UsageError
@@ -75,6 +75,9 @@ def diff(
     with api.reading_for(copy.replace(options, strict=False)) as reading, no_cycle_search():
         old_dataset = prepare.load_usable(api.as_paths(old), reading)
         new_dataset = prepare.load_usable(api.as_paths(new), reading)
+        if page:
+            overlap.require_outside_splits(old_dataset, page, options)
+            overlap.require_outside_splits(new_dataset, page, options)
         matches = image_matches(old_dataset, new_dataset, reading.workers)
         comparison = _compare(old_dataset, new_dataset, matches)
         result = Diff(
