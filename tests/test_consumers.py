@@ -106,6 +106,8 @@ def test_keypoint_names_are_written_by_class():
     run("convert coco2yolo in -o out --task pose")
     assert files.description("out")["kpt_names"] == {0: ["nose", "tail"], 1: ["hub", "tip"]}
     assert files.description("out")["kpt_bones"] == {0: [], 1: [[0, 1]]}
+    run("convert yolo2yolo out -o again")
+    assert files.description("again") == files.description("out")
 
 
 @pytest.mark.parametrize("images", ["copy", "none"])

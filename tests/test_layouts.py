@@ -156,6 +156,15 @@ def test_the_wrong_format_is_told_from_the_right_one():
     assert "looks like coco" in fails("convert voc2yolo in -o out", 2)["error"]
 
 
+@pytest.mark.parametrize("train", ["images/train", "../train/images"])
+def test_a_missing_split_does_not_take_the_images_of_the_others(train):
+    files.yolo("in", {"train/a.jpg": "0 .5 .5 .2 .2"})
+    files.write("in/data.yaml", f"train: {train}\ntest: ../test/images\nnames: [cat]")
+    result = run("convert yolo2yolo in -o out")
+    assert result["images"]["splits"] == {"train": 1}
+    assert "../test/images" in finding(result, "missing-split")["message"]
+
+
 def test_a_missing_split_shows_the_paths_tried():
     build(YOLO | {"data.yaml": "train: images/train\nval: images/val\ntest: gone\n" + NAMES})
     assert "in/gone" in finding(run("stats in"), "missing-split")["message"]

@@ -8,7 +8,7 @@ import numpy as np
 
 from yoloprep import boxes
 from yoloprep.arrays import column
-from yoloprep.dataset import UNLISTED, Dataset, Skeleton
+from yoloprep.dataset import UNLISTED, Dataset
 from yoloprep.findings import counted
 from yoloprep.formats import attach, class_lists, split_lists
 from yoloprep.formats.collector import Draft, collect
@@ -100,8 +100,7 @@ def _with_shapes(source: Source, dataset: Dataset, description: Description) -> 
     if count and not description.keypoint_shape:
         message = f"has no kpt_shape, and was read as {counted(count, 'keypoint')} a row"
         source.ledger.report("keypoints-assumed", source.name, message)
-    skeleton = description.skeleton or Skeleton.numbered(count)
-    skeletons = dict.fromkeys(dataset.classes, skeleton) if skeleton.names else {}
+    skeletons = description.skeletons(dataset.classes, count)
     return replace(dataset.with_objects(box=box), task=task).with_skeletons(skeletons)
 
 

@@ -4,7 +4,8 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from yoloprep import text
 from yoloprep.dataset import TEST, TRAIN, VAL, Skeleton
@@ -38,6 +39,13 @@ class Description:
         if not shared.names:
             return {}
         return {name: self.own_skeletons.get(label, shared) for label, name in enumerate(classes)}
+
+
+class _Search(NamedTuple):
+    key: str  # such as `train`
+    value: str  # the path as it is written
+    tried: list[str]  # where it is not
+    place: str | None
 
 
 def candidates(source: Source) -> list[str]:
@@ -75,17 +83,11 @@ def describe(source: Source) -> Description:
 def named_places(file: str, encoding: str | None) -> Iterator[str]:
     """Where a description's splits are, and every place where they are looked for first."""
     try:
-        fields = _fields(file, encoding)
+        searches = _searches(os.path.dirname(file), _fields(file, encoding))
     except BadFileError:
         return  # reading the source reports it
-    for key in _SPLIT_KEYS:
-        values = fields.get(key) or []
-        for value in values if isinstance(values, list) else [values]:
-            for place in _places(os.path.dirname(file), _root(fields), str(value)):
-                found = _existing(place)
-                yield found or place
-                if found:
-                    break
+    for search in searches:
+        yield from filter(None, [*search.tried, search.place])
 
 
 def _fields(file: str, encoding: str | None) -> dict[str, Any]:
@@ -119,18 +121,43 @@ def _read(source: Source, file: str) -> Description:
     if channels := fields.get("channels"):
         [found.channels] = _integers([channels], "channels", _MOST_CHANNELS)
     _read_keypoints(fields, found)
-    for key, split in _SPLIT_KEYS.items():
+    for key, value, tried, place in _searches(folder, fields):
+        if place:
+            found.places.setdefault(_SPLIT_KEYS[key], []).append(place)
+        elif source.images and not source.options.images_dir:
+            message = f"`{key}: {value}` was not found; tried {abridged(tried, 3)}"
+            source.ledger.report("missing-split", file, message)
+    return found
+
+
+def _searches(folder: str, fields: dict[str, Any]) -> list[_Search]:
+    """Look for each path that a description gives for a split."""
+    searches: list[_Search] = []
+    for key in _SPLIT_KEYS:
         values = fields.get(key) or []
         for value in values if isinstance(values, list) else [values]:
             if not isinstance(value, str):
                 raise BadFileError("broken-file", f"must give `{key}` as a path or a list of paths")
-            tried = list(dict.fromkeys(_places(folder, root, value)))
-            if place := next(filter(None, map(_existing, tried)), None):
-                found.places.setdefault(split, []).append(place)
-            elif source.images and not source.options.images_dir:
-                message = f"`{key}: {value}` was not found; tried {abridged(tried, 3)}"
-                source.ledger.report("missing-split", file, message)
-    return found
+            taken = [each.place for each in searches if each.place and each.value != value]
+            searches.append(_Search(key, value, *_find(folder, _root(fields), value, taken)))
+    return searches
+
+
+def _find(folder: str, root: str, value: str, taken: list[str]) -> tuple[list[str], str | None]:
+    """Return the places that were tried in vain, and the first that exists.
+
+    A guess must hold none of the `taken` places, or an absent `test/images` would be shortened
+    to `images`, and make test images of all.
+    """
+    tried = []
+    as_written = _as_written(folder, root, value)
+    for place in dict.fromkeys(_places(folder, root, value)):
+        existing = _existing(place)
+        if not existing:
+            tried.append(place)
+        elif place in as_written or not any(Path(each).is_relative_to(existing) for each in taken):
+            return tried, existing
+    return tried, None
 
 
 def _run_on(names: str) -> list[str] | dict[str, str]:
@@ -140,12 +167,18 @@ def _run_on(names: str) -> list[str] | dict[str, str]:
     return names.split(",")
 
 
+def _as_written(folder: str, root: str, value: str) -> list[str]:
+    """Where a path leads from the stated root, and from the description's own folder."""
+    value = value.strip().replace("\\", "/")
+    bases = (os.path.join(folder, root), folder)
+    return [os.path.normpath(os.path.join(base, value)) for base in bases]
+
+
 def _places(folder: str, root: str, value: str) -> Iterator[str]:
     """Where a path may lead: as written, then with ever less of its start, as after a move."""
     value = value.strip().replace("\\", "/")
     parts = value.split("/")
-    for base in (os.path.join(folder, root), folder):
-        yield os.path.normpath(os.path.join(base, value))
+    yield from _as_written(folder, root, value)
     for start in range(1, len(parts)):
         if any(parts[start:]):
             yield os.path.normpath(os.path.join(folder, *parts[start:]))
