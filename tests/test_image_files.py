@@ -190,6 +190,20 @@ def test_a_turned_jpeg_keeps_its_bytes_for_trainers_that_apply_exif():
     assert Path("out/images/train/a.jpg").read_bytes() == Path("in/images/train/a.jpg").read_bytes()
 
 
+@pytest.mark.parametrize("to", ["yolo", "coco", "voc", "darknet"])
+def test_a_gif_is_written_as_png(to):
+    files.voc("in", {"a.gif": [("cat", BOX)]})
+    run(f"convert voc2{to} in -o out --images link")
+    [path] = Path("out").rglob("a.png")
+    with Image.open(path) as written, Image.open("in/a.gif") as source:
+        assert written.format == "PNG"
+        np.testing.assert_array_equal(written.convert("RGB"), source.convert("RGB"))
+    assert not any(
+        b"a.gif" in path.read_bytes() for path in Path("out").rglob("*.*") if path.is_file()
+    )
+    assert not codes(run("check out"))
+
+
 def jpeg_without(count, ending=b"", **settings):
     files.voc("in", {"a.jpg": [("cat", BOX)]}, (320, 240))
     noise = np.random.default_rng(0).normal(0, 8, (240, 320, 3))

@@ -84,7 +84,7 @@ _CODES = {
         "trailing-bytes": "Harmless. It is copied and never linked, since trainers rewrite it.",
         "loose-yolo": "yoloprep reads it, and writes it in the form that trainers need.",
         "byte-order-mark": "Ultralytics before 8.4 discards the image; yolo2yolo removes the mark.",
-        "gif": "Ultralytics does not take GIF; save it as PNG, or convert with --imgsz.",
+        "gif": "Ultralytics does not take GIF. Outputs get a PNG for each file named .gif.",
         "renamed": "The run record maps each new name to its source.",
         "skipped-file": "Name it as SRC if it is wanted.",
         "other-test-list": "It was taken for a list of other images, as KITTI's is.",

@@ -37,8 +37,8 @@ class Maker:
         def make(outputs: range, sink: Sink) -> Dataset:
             part = block.take(np.arange(outputs.start, outputs.stop))
             sink.ledger.read += len(part.objects)
-            sink.writer.store_files(sink.folder, part.images, sink.ledger)
-            return part
+            names = sink.writer.store_files(sink.folder, part.images, sink.ledger)
+            return part.with_images(name=names)
 
         return make
 

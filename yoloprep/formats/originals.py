@@ -4,13 +4,15 @@ They keep their bytes, unless the output's loaders would then fail, or see anoth
 the one that the labels and the new images show.
 """
 
+import numpy as np
+
 from yoloprep import jpeg
-from yoloprep.arrays import Array
+from yoloprep.arrays import Array, where
 from yoloprep.dataset import Images
 from yoloprep.errors import BadFileError
 from yoloprep.images import FULL_DEPTH, image_bytes, read_header
 
-_CODECS = {"JPEG": "jpg", "MPO": "jpg", "JPEG2000": "jp2"}  # the others go by Pillow's name
+_CODECS = {"JPEG": "jpg", "MPO": "jpg", "JPEG2000": "jp2", "GIF": "png"}  # else Pillow's name
 
 
 class Originals:
@@ -22,7 +24,12 @@ class Originals:
         turn_is_ignored = (images.orientation != 1) & (not loaders_apply_exif)
         self.to_turn: Array = turn_is_ignored | images.turn_is_disputed
         to_scale = (images.bits > 0) & (images.bits < FULL_DEPTH)
-        self._to_encode = self.to_turn | to_scale
+        # Trainers pass over GIFs without a word.
+        is_gif = np.array([path.lower().endswith(".gif") for path in images.path], bool)
+        self.names: Array = images.name.copy()
+        for row in where(is_gif):
+            self.names[row] = images.name[row].rpartition(".")[0] + ".png"
+        self._to_encode = self.to_turn | to_scale | is_gif
         self.linkable: Array = images.linkable & ~self._to_encode
 
     def content(self, row: int) -> bytes | memoryview:
@@ -40,7 +47,7 @@ class Originals:
             raise BadFileError(error.code, f"{path} {error}") from None
 
     def _encoded(self, row: int) -> memoryview:
-        """Return the image upright and at the full range, in its own format."""
+        """Return the image upright and at the full range, in its own format unless that is GIF."""
         from yoloprep import pixels
 
         images = self._images

@@ -129,8 +129,9 @@ class TensorWriter(Writer):
     def folders(self) -> list[str]:
         return self.splits
 
-    def store_files(self, folder: Folder, images: Images, ledger: Ledger) -> None:
+    def store_files(self, folder: Folder, images: Images, ledger: Ledger) -> Array:
         """The index names them where they are."""
+        return images.name
 
     def store_pixels(
         self, folder: Folder, pixels: Array, split: int, stem: str, number: int, ledger: Ledger

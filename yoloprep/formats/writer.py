@@ -41,18 +41,21 @@ class Writer:
     def image_path(self, split: int, name: str) -> str:
         return f"images/{SPLITS[split]}/{name}"
 
-    def store_files(self, folder: Folder, images: Images, ledger: Ledger) -> None:
-        """Store images that are not redrawn: byte for byte, unless `Originals` must mend them."""
+    def store_files(self, folder: Folder, images: Images, ledger: Ledger) -> Array:
+        """Store images that are not redrawn, and return their file names.
+
+        They keep their bytes, unless `Originals` must mend them.
+        """
         mode = self.options.images
         if mode == "none":
-            return
+            return images.name
         # OpenCV applies EXIF only when it is asked for grey or colour.
         applies_exif = self.LOADERS_APPLY_EXIF and self.header.channels in (None, 1, 3)
         originals = Originals(images, applies_exif, self.options.quality)
         for path in images.path[originals.to_turn]:
             ledger.report("saved-upright", path, "is turned by its EXIF")
         for row, path in enumerate(images.path):
-            name = self.image_path(images.split[row], images.name[row])
+            name = self.image_path(images.split[row], originals.names[row])
             may_link = mode != "copy" and originals.linkable[row] and not is_embedded(path)
             if not path or (may_link and folder.link(name, path, symbolic=mode == "symlink")):
                 continue
@@ -60,6 +63,7 @@ class Writer:
                 folder.sizes[name] = int(images.stamp[row, 0])
             else:
                 folder.write(name, originals.content(row))
+        return originals.names
 
     def store_pixels(
         self, folder: Folder, pixels: Array, split: int, stem: str, number: int, ledger: Ledger
