@@ -1,7 +1,6 @@
 """What augment promises of the dataset as a whole, and which objects it keeps."""
 
 from collections import Counter
-from pathlib import Path
 
 import files
 import numpy as np
@@ -221,12 +220,6 @@ def test_a_tile_that_shows_a_crowd_is_no_background():
     assert set(files.rows("out")) == {"train/a__tile0_0", "train/a__tile200_0"}
 
 
-def test_a_held_out_image_with_a_twin_in_train_is_reported():
-    files.voc("in", {"train/a.jpg": [], "val/b.jpg": []})
-    files.write("in/val/b.jpg", Path("in/train/a.jpg").read_bytes())
-    assert codes(fails("augment in -o out --strict")) == {"near-duplicate"}
-
-
 def test_native_scale_never_shrinks():
     files.voc("in", {f"{n}.jpg": [] for n in range(4)}, (400, 300))
     run("augment in -o out --mosaic --native-scale --imgsz 64")
@@ -236,4 +229,4 @@ def test_native_scale_never_shrinks():
 def test_without_training_images_the_fix_is_named():
     files.voc("in", {"test/a.jpg": []})
     assert "--split" in fails("augment in -o out", 2)["error"]
-    assert not codes(run("augment in -o out --split 100"))
+    assert codes(run("augment in -o out --split 100")) == {"moved-to-train"}

@@ -37,7 +37,7 @@ def test_every_fault_is_found_in_one_pass():
         ("trainer-rejects", "scored.txt", 1),
         ("trainer-rejects", "tiny.jpg", None),
         ("missing-image", "orphan.txt", None),
-        ("split-leak", "twin.jpg", None),
+        ("split-leak", "repeat.jpg", None),
         ("similar-classes", "", None),
         ("class-missing", "", None),
     }

@@ -292,8 +292,8 @@ def test_a_home_made_kitti_test_list_counts():
     assert list(files.labels("out")) == ["test/b", "train/a"]
 
 
-def test_a_merge_warns_of_one_picture_in_two_splits():
+def test_a_merge_keeps_a_held_out_picture_out_of_train():
     files.yolo("one", {"train/a.jpg": ROW})
     files.yolo("two", {"val/b.jpg": ROW})
     shutil.copy("one/images/train/a.jpg", "two/images/val/b.jpg")
-    assert "near-duplicate" in codes(run("convert yolo2yolo one two -o out"))
+    assert "held-out-in-train" in codes(run("convert yolo2yolo one two -o out"))

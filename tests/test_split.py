@@ -1,11 +1,14 @@
 """Splits hit their ratios, spread every class and never leak."""
 
+import json
 import shutil
 from collections import Counter, defaultdict
+from pathlib import Path
 
 import files
 import pytest
-from running import fails, run
+from PIL import Image
+from running import codes, fails, finding, run
 
 BOX = (10, 20, 40, 60)
 
@@ -62,3 +65,150 @@ def test_wrong_splits_are_usage_errors(sample, options):
     assert (
         options.split()[-2] in fails(f"convert voc2yolo {sample}/voc -o out {options}", 2)["error"]
     )
+
+
+def placed(folder):
+    """The split of each stem."""
+    return dict(reversed(name.split("/")) for name in files.rows(folder))
+
+
+def animals(folder, numbers, extra=()):
+    """Small images of three classes, one of them rare."""
+    names = ["cat"] * 12 + ["dog"] * 7 + ["owl"]
+    objects = {f"{n}.jpg": [(names[n % 20], BOX), *extra] for n in numbers}
+    files.voc(folder, objects)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_tenth_more_images_move_few_held_out_ones(seed):
+    animals("in", range(300))
+    run(f"convert voc2yolo in -o old --split 80/10/10 --seed {seed}")
+    animals("in", range(300, 330))
+    files.write("in/5.xml", files.voc_xml("5.jpg", [("owl", BOX)]))
+    run(f"convert voc2yolo in -o new --split 80/10/10 --seed {seed}")
+    held_out = {item for item in placed("old").items() if item[1] != "train"}
+    assert len(held_out) == 60
+    assert len(held_out & set(placed("new").items())) >= 54
+
+
+@pytest.mark.parametrize("old_format", ["yolo", "coco", "voc", "darknet"])
+def test_like_keeps_splits_and_class_ids(old_format):
+    animals("in", range(40))
+    run("convert voc2yolo in -o reference --split 60/20/20 --seed 5")
+    run(f"convert voc2{old_format} in -o old --split 60/20/20 --seed 5")
+    before = placed("reference")
+    renamed = next(stem for stem, split in before.items() if split == "val")
+    Path(f"in/{renamed}.jpg").rename("in/other.jpg")
+    Path(f"in/{renamed}.xml").unlink()
+    files.write("in/other.xml", files.voc_xml("other.jpg", [("cat", BOX)]))
+    before["other"] = before.pop(renamed)
+    animals("in", range(40, 60), extra=[("ant", (50, 10, 70, 30))])
+    result = run("convert voc2yolo in -o out --like old")
+    assert before.items() <= placed("out").items()
+    assert result["images"]["splits"] == {"train": 36, "val": 12, "test": 12}
+    assert files.class_names("out") == ["cat", "dog", "owl", "ant"]
+
+
+def test_like_keeps_coco_category_ids():
+    files.coco("old/a.json", {"a.jpg": [{"category_id": 7}]}, {3: "dog", 7: "cat"})
+    files.voc("in", {"a.jpg": [("cat", BOX), ("ant", BOX)]})
+    run("convert voc2coco in -o out --like old")
+    categories = files.load_json("out/annotations/instances_train.json")["categories"]
+    assert {each["name"]: each["id"] for each in categories} == {"dog": 3, "cat": 7, "ant": 8}
+
+
+def test_like_warns_of_an_unrelated_dataset():
+    animals("one", range(10))
+    animals("two", range(10, 20))
+    run("convert voc2yolo one -o old --split 50/50")
+    assert "no-known-image" in codes(run("convert voc2yolo two -o out --like old"))
+
+
+@pytest.mark.parametrize("again", ["--split 60/20/20", ""])
+@pytest.mark.parametrize("has_rule", [True, False])
+def test_overwrite_keeps_splits_and_class_ids_week_after_week(again, has_rule):
+    animals("in", range(20))
+    run("convert voc2yolo in -o out --split 60/20/20")
+    if not has_rule:  # as version 0.1.0 wrote it
+        record = files.load_json("out/yoloprep.json")
+        del record["split_rule"]
+        files.write("out/yoloprep.json", json.dumps(record))
+    for week in (1, 2, 3):
+        before = placed("out")
+        animals("in", range(20 * week, 20 * week + 20), extra=[("ant", (50, 10, 70, 30))])
+        result = run(f"convert voc2yolo in -o out --overwrite {again}")
+        assert before.items() <= placed("out").items()
+        assert files.class_names("out") == ["cat", "dog", "owl", "ant"]
+    assert result["images"]["splits"] == {"train": 48, "val": 16, "test": 16}
+
+
+@pytest.mark.parametrize("change", ["--split 50/50", "--split 60/20/20 --seed 1"])
+def test_overwrite_splits_anew_when_asked(change):
+    animals("in", range(40))
+    run("convert voc2yolo in -o out --split 60/20/20")
+    run(f"convert voc2yolo in -o out --overwrite {change}")
+    run(f"convert voc2yolo in -o fresh {change}")
+    assert placed("out") == placed("fresh")
+
+
+def test_overwrite_with_another_dataset_inherits_nothing():
+    animals("one", range(10))
+    files.voc("two", {f"b{n}.jpg": [("bus", BOX)] for n in range(10)})
+    run("convert voc2yolo one -o out --split 50/50")
+    result = run("convert voc2yolo two -o out --overwrite")
+    assert result["images"]["splits"] == {"train": 10}
+    assert files.class_names("out") == ["bus"]
+
+
+def test_new_frames_of_a_clip_join_it_in_a_rebuild():
+    files.voc("in", {f"clip{n}/{n}_0.jpg": [("cat", BOX)] for n in range(10)})
+    run("convert voc2yolo in -o out --split 50/50 --group-by '(clip.)/'")
+    for frame in (1, 2):
+        files.voc("in", {f"clip{n}/{n}_{frame}.jpg": [("cat", BOX)] for n in range(10)})
+        run("convert voc2yolo in -o out --overwrite")
+    assert all(len(own) == 1 for own in splits_by(lambda stem: stem[0]).values())
+
+
+def test_images_that_leave_the_sources_held_out_splits_are_counted():
+    files.yolo("in", {f"val/{n}.jpg": "0 .5 .5 .2 .2" for n in range(10)})
+    assert (
+        "8 images"
+        in finding(run("convert yolo2yolo in -o out --split 80/20"), "moved-to-train")["message"]
+    )
+
+
+def test_folds_divide_all_but_the_test_split():
+    animals("in", range(50))
+    run("convert voc2yolo in -o base --split 60/20/20")
+    test = {stem for stem, split in placed("base").items() if split == "test"}
+    folds = []
+    for index in range(4):
+        run(f"convert yolo2yolo base -o fold{index} --fold {index}/4")
+        splits = placed(f"fold{index}")
+        assert {stem for stem in splits if splits[stem] == "test"} == test
+        folds.append([stem for stem in splits if splits[stem] == "val"])
+    assert list(map(len, folds)) == [10] * 4
+    assert len({stem for fold in folds for stem in fold}) == 40
+
+
+def with_resaved_twins():
+    files.voc("in", {f"{n:02}_a.jpg": [("cat", BOX)] for n in range(20)})
+    for n in range(20):
+        Image.open(f"in/{n:02}_a.jpg").resize((200, 160)).save(f"in/{n:02}_b.jpg", quality=60)
+        files.write(f"in/{n:02}_b.xml", files.voc_xml(f"{n:02}_b.jpg", [("cat", BOX)], (200, 160)))
+
+
+def test_near_duplicates_stay_together():
+    with_resaved_twins()
+    run("convert voc2yolo in -o out --split 50/50")
+    assert all(len(own) == 1 for own in splits_by(lambda stem: stem[:2]).values())
+    assert not codes(run("check out"))
+
+
+def test_dedupe_keeps_the_larger_of_each_pair():
+    with_resaved_twins()
+    result = run("convert voc2yolo in -o out --dedupe")
+    assert sorted(placed("out")) == [f"{n:02}_b" for n in range(20)]
+    assert result["images"]["dropped"] == {"duplicate": 20}
+    exact = run("convert voc2yolo in -o all --dedupe --duplicates identical")
+    assert exact["images"]["written"] == 40

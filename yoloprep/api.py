@@ -20,7 +20,6 @@ from yoloprep.formats.tensors import TensorWriter
 from yoloprep.formats.writer import Writer
 from yoloprep.options import Fit, Grid, Options, StrPath, Tiling
 from yoloprep.prepare.depth import with_bit_depth
-from yoloprep.prepare.leaks import Leaks
 from yoloprep.recipe import Recipe
 from yoloprep.summary import Summary
 from yoloprep.work import Maker, one_for_one
@@ -168,11 +167,14 @@ def _prepared(
     sources: Sources, out: StrPath, kind: type[Writer], options: Options, *, redraws: bool
 ) -> Iterator[tuple[Dataset, Reading, Callable[..., Summary]]]:
     """The dataset, and a function that runs a job on it, given the other fields of `Job`."""
+    from yoloprep.jobs.output import finish_publishing
     from yoloprep.jobs.run import Job, run
 
     paths = as_paths(sources)
     named = [given if isinstance(given, str) else _common(given) for given in paths]
     overlap.require_apart([*named, options.images_dir], out)
+    if not options.dry_run:
+        finish_publishing(os.path.abspath(out))
     drawn_shapes = options.task not in (None, "detect") or (kind.FLAGS_CROWDS and not options.task)
     with reading_for(options, shapes=redraws or drawn_shapes, redraws=redraws, out=out) as reading:
         dataset = prepare.load_usable(paths, reading, kind)
@@ -183,8 +185,6 @@ def _prepared(
             dataset = with_bit_depth(dataset, reading, measure=False)
         # The run record and --resume take the depth from the options.
         reading = reading._replace(options=replace(options, bit_depth=dataset.bit_depth))
-        if redraws or len(dataset.roots) > 1:  # else the source's splits are only passed on
-            Leaks(reading.ledger).identical(dataset, reading.workers, "near-duplicate")
         yield dataset, reading, lambda *job: run(Job(reading, dataset, *job), os.path.abspath(out))
 
 

@@ -17,6 +17,7 @@ from yoloprep import boxes
 from yoloprep.arrays import Array, keeps_all, offsets, owners, spans
 from yoloprep.findings import Ledger
 from yoloprep.geometry import move_points
+from yoloprep.options import SplitRule
 from yoloprep.outlines import Outlines
 
 SPLITS = ("train", "val", "test")
@@ -26,7 +27,7 @@ UNLISTED = -1  # the source has split lists, and this image is in none
 UNSTATED = -1  # as a side: the format does not declare sizes
 LEAST_KEYPOINT_CONFIDENCE = 0.5  # for a predicted keypoint to count as visible
 # Objects that are dropped for these reasons are of a wanted class, and still in the picture.
-_LEFT_IN_VIEW = ("crowd", "difficult", "low-score")
+_LEFT_IN_VIEW = ("crowd", "difficult", "low-score", "min-box")
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +82,7 @@ class Images(Table):
     usable: Array  # false once an error has been reported for it
     id: Array  # in a COCO source; its row in a tensor source; or None
     number: Array  # position within its split
+    provenance: Array  # a ProvenanceRecord if yoloprep made the image, or None
 
     BLANKS: ClassVar = {
         **dict.fromkeys(("name", "path", "origin"), np.array("", object)),
@@ -97,6 +99,7 @@ class Images(Table):
         "usable": np.True_,
         "id": np.array(None),
         "number": np.int64(0),
+        "provenance": np.array(None),
     }
 
     def __len__(self) -> int:
@@ -211,6 +214,7 @@ class Dataset:
     roots: tuple[str, ...] = ()  # the folder of each source
     channels: int | None = None  # that a trainer is to read from each image; None means colour
     bit_depth: int | None = None  # that the 16-bit images use, once it is known
+    split_rule: SplitRule | None = None  # if yoloprep made the splits
 
     @classmethod
     def concat(cls, parts: Sequence[Dataset]) -> Dataset:

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from yoloprep.errors import UsageError
 from yoloprep.settings import Settings, setting
@@ -18,6 +19,40 @@ SHARE = (0, 1)
 
 StrPath = str | os.PathLike[str]
 Names = str | Sequence[str]
+
+_MOST_FOLDS = 100
+
+
+class SplitRule(NamedTuple):
+    """All that decides a new split. The run record keeps it for the next rebuild."""
+
+    shares: tuple[float, ...] | None  # of train, val and test
+    fold: tuple[int, int] | None
+    group_by: str | None
+    duplicates: str
+    seed: int
+
+
+def parse_shares(text: str) -> tuple[float, ...]:
+    """Return the shares of train, val and test that a text such as 80/10/10 gives."""
+    parts = re.split("[/,:]", text)
+    numbers = [float(part) for part in parts if re.fullmatch(r" *\d*\.?\d+ *", part)]
+    total = sum(numbers)
+    whole = abs(total - 100) <= 1 or abs(total - 1) <= 0.011
+    if len(numbers) != len(parts) or len(parts) > 3 or not whole:
+        raise UsageError(
+            f"--split takes train/val/test shares that add up to 100, such as 80/10/10"
+            f" or 90/10, not {text!r}"
+        )
+    return tuple(number / total for number in [*numbers, 0, 0][:3])
+
+
+def _parse_part(text: str, flag: str) -> tuple[int, int]:
+    """Return the index and the count from a text such as 0/5."""
+    match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text)
+    if not match or int(match[1]) >= int(match[2]):
+        raise UsageError(f"{flag} takes I/N with I from 0 to N-1, not {text!r}")
+    return int(match[1]), int(match[2])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,12 +126,58 @@ class Options(Settings):
     min_score: float = setting(
         0.0, "Drop objects that carry a confidence below this.", "classes", between=SHARE
     )
+    min_box: float = setting(
+        0.0,
+        "Drop objects with a side under this many pixels.",
+        "classes",
+        between=(0, math.inf),
+        metavar="PX",
+    )
+
+    name: Names = setting(
+        (),
+        "Take only images whose path holds this text, or matches it with * and ?.",
+        "choosing",
+        metavar="PATTERN",
+    )
+    exclude: Names = setting(
+        (), "Leave out images whose path holds or matches this.", "choosing", metavar="PATTERN"
+    )
+    with_class: Names = setting(
+        (),
+        "Take only images that show one of these classes, with all their labels.",
+        "choosing",
+        metavar="a,b,...",
+        flag="--class",
+    )
+    sample: int | str | None = setting(
+        None,
+        "Take this many images, or this share. Every split and class keeps its share.",
+        "choosing",
+        metavar="N|N%",
+    )
+    dedupe: bool = setting(False, "Keep one of each set of duplicate images.", "choosing")
+    duplicates: str = setting(
+        "similar",
+        "Which images --dedupe and --split take for duplicates.",
+        "choosing",
+        choices=("similar", "identical"),
+    )
 
     split: str | None = setting(
         None,
-        "Split anew: seeded, stratified and leak-free. Default: the source's own splits.",
+        "Split anew: seeded, stratified, stable and leak-free. Default: the source's own splits.",
         "splitting",
         metavar="80/10/10",
+    )
+    like: StrPath | None = setting(
+        None, "Keep the splits and class ids of this earlier dataset.", "splitting", metavar="OLD"
+    )
+    fold: str | None = setting(
+        None,
+        "Make fold I of K, from 0, the val split. A test split stays as it is.",
+        "splitting",
+        metavar="I/K",
     )
     group_by: str | None = setting(
         None,
@@ -127,9 +208,10 @@ class Options(Settings):
         "writing",
         choices=("count", "stem", "source"),
     )
-    category_ids: str = setting(
-        "1",
-        "COCO category ids: counted from 1, from 0, or the source's.",
+    category_ids: str | None = setting(
+        None,
+        "COCO category ids: counted from 1, from 0, or the source's."
+        " Default: those of --like, else from 1.",
         "writing",
         choices=("1", "0", "source"),
     )
@@ -156,9 +238,10 @@ class Options(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.split_shares()
+        self.split_rule()
         self.shard_of()
-        if self.group_by and not self.split:
+        self.sample_size(1)
+        if self.group_by and not (self.split or self.like or self.fold):
             raise UsageError("--group-by says how to split; add --split 80/10/10")
         try:
             re.compile(self.group_by or "")
@@ -168,27 +251,29 @@ class Options(Settings):
         except LookupError, TypeError, AttributeError:
             raise UsageError(f"--encoding {self.encoding} is unknown; try gbk or cp1252") from None
 
-    def split_shares(self) -> tuple[float, ...] | None:
-        """The shares of train, val and test."""
-        if self.split is None:
-            return None
-        parts = re.split("[/,:]", self.split)
-        numbers = [float(part) for part in parts if re.fullmatch(r" *\d*\.?\d+ *", part)]
-        total = sum(numbers)
-        whole = abs(total - 100) <= 1 or abs(total - 1) <= 0.011
-        if len(numbers) != len(parts) or len(parts) > 3 or not whole:
-            raise UsageError(
-                f"--split takes train/val/test shares that add up to 100, such as 80/10/10"
-                f" or 90/10, not {self.split!r}"
-            )
-        return tuple(number / total for number in [*numbers, 0, 0][:3])
+    def split_rule(self) -> SplitRule:
+        shares = None if self.split is None else parse_shares(self.split)
+        fold = None if self.fold is None else _parse_part(self.fold, "--fold")
+        if fold and not 2 <= fold[1] <= _MOST_FOLDS:
+            raise UsageError(f"--fold takes 2 to {_MOST_FOLDS} folds, such as 0/5")
+        return SplitRule(shares, fold, self.group_by, self.duplicates, self.seed)
 
     def shard_of(self) -> tuple[int, int]:
         """This run's index, and how many runs share the job."""
-        match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", "0/1" if self.shard is None else self.shard)
-        if not match or int(match[1]) >= int(match[2]):
-            raise UsageError(f"--shard takes I/N with I from 0 to N-1, not {self.shard!r}")
-        return int(match[1]), int(match[2])
+        return (0, 1) if self.shard is None else _parse_part(self.shard, "--shard")
+
+    def sample_size(self, count: int) -> int:
+        """Return how many of `count` images --sample asks for."""
+        if self.sample is None:
+            return count
+        text = str(self.sample).strip()
+        if re.fullmatch(r"0*[1-9]\d{0,11}", text):
+            return int(text)
+        if re.fullmatch(r"\d*\.?\d+ *%", text) and 0 < float(text[:-1]) <= 100:
+            return max(1, round(count * float(text[:-1]) / 100))
+        raise UsageError(
+            f"--sample takes a count such as 500, or a share such as 10%, not {text!r}"
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -268,11 +353,11 @@ class Sampling(Settings):
 
     count: int = setting(16, "How many images.", between=(1, 10_000))
     with_class: Names = setting(
-        (), "Only images with one of these.", metavar="a,b,...", flag="--class"
+        (), "Only images with one of these.", "choosing", metavar="a,b,...", flag="--class"
     )
     in_split: str | None = setting(None, "Only this split.", choices=("train", "val", "test"))
     name: str | None = setting(
-        None, "Only images whose names hold this, or match it with * and ?.", metavar="TEXT"
+        None, "Only images whose names hold this, or match it with * and ?.", "choosing"
     )
 
 

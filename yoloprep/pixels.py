@@ -24,6 +24,7 @@ _AS_STORED_8_BITS = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_IGNORE_ORIENTATION
 _UNDECODABLE = "is truncated or damaged, and cannot be decoded"
 _CLOSE_ENOUGH = 0.9  # a smaller saving of memory is not worth resampling twice
 _LOSSLESS_JP2 = 1000
+_LEAST_INSPECTED_SIDE = 32  # fewer pixels are too coarse to compare images by
 
 # It logs every unknown TIFF tag and failed decoding, without saying which file it means.
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
@@ -88,7 +89,9 @@ def by_band(function: Callable[[Array], Array], pixels: Array) -> Array:
 
 def inspect(path: str) -> tuple[Array, str]:
     """Return small 8-bit pixels that prove the file decodes, and the decoder's complaint."""
-    pixels, _, complaint = decode(path, max(_REDUCTIONS))
+    pixels, reduction, complaint = decode(path, max(_REDUCTIONS))
+    if reduction > 1 and min(pixels.shape[:2]) < _LEAST_INSPECTED_SIDE:
+        pixels = decode(path).pixels
     pixels = _flattened(pixels)
     if pixels.dtype != np.uint8:  # for comparing shapes, which show best at its own range
         gain = 255 / max(1, int(pixels[..., :3].max()))

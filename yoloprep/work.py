@@ -1,16 +1,17 @@
 """The shape of a job: blocks of source images, and makers that turn them into outputs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from yoloprep.arrays import Array
-from yoloprep.dataset import Dataset
+from yoloprep.dataset import SPLITS, Dataset, Images
 from yoloprep.findings import Ledger
 from yoloprep.folder import Folder
 from yoloprep.formats.writer import Writer
+from yoloprep.prepare.originals import derived_rows
 
 
 @dataclass
@@ -22,6 +23,7 @@ class Sink:
     renders: bool = True  # false in a dry run, which needs labels alone
     ledger: Ledger = field(default_factory=Ledger)
     provenance: list[bytes] = field(default_factory=list)
+    new_images: int = 0
 
 
 Make = Callable[[range, Sink], Dataset]  # stores these outputs' images; returns their labels
@@ -38,9 +40,20 @@ class Maker:
             part = block.take(np.arange(outputs.start, outputs.stop))
             sink.ledger.read += len(part.objects)
             names = sink.writer.store_files(sink.folder, part.images, sink.ledger)
-            return part.with_images(name=names)
+            part = part.with_images(name=names)
+            if sink.writer.HOLDS_IMAGES:
+                sink.provenance += _carried_provenance(part.images, sink.writer)
+            return part
 
         return make
+
+
+def _carried_provenance(images: Images, writer: Writer) -> Iterator[bytes]:
+    """Yield a line for each image that an earlier run made."""
+    for row in derived_rows(images):
+        split = images.split[row]
+        path = writer.image_path(split, images.name[row])
+        yield images.provenance[row].carried_to(path, SPLITS[split], images.size[row]).line()
 
 
 class Block(NamedTuple):

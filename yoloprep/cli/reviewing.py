@@ -96,7 +96,7 @@ def _described(stats: Stats) -> str:
 
 @click.command(cls=Command, short_help="Draw the labels on a sample of images.")
 @out_option("An image file for one contact sheet, or a folder for single images.")
-@options_of(Sampling)
+@options_of(Sampling, [""])
 @shared.shared(shared.READING)
 def preview(out: str, as_json: bool, **values: Any) -> None:
     """Draw the labels on a seeded sample of the files on disk.
@@ -109,7 +109,8 @@ def preview(out: str, as_json: bool, **values: Any) -> None:
       yoloprep preview data -o dogs --class dog --in-split val --count 50
     """
     options = settings_of(Options, values)
-    written = yoloprep.preview(sources_of(values), out, settings_of(Sampling, values), options)
+    sampling = Sampling(count=values["count"], in_split=values["in_split"])
+    written = yoloprep.preview(sources_of(values), out, sampling, options)
     print_written("preview", written, as_json, options.quiet)
 
 

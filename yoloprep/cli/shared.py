@@ -15,12 +15,13 @@ from yoloprep.settings import Setting, Settings
 Values = dict[str, Any]
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
-READING = ("format", "reading", "classes", "splitting", "policy", "running")
+READING = ("format", "reading", "classes", "choosing", "splitting", "policy", "running")
 WRITING = (*READING, "writing", "job")
 _HEADINGS = {
     "": "Options", "steps": "Steps", "copies": "Copies", "mixing": "Mixing", "geometry": "Geometry",
     "colour": "Colour", "labels": "Labels", "format": "Reading", "reading": "Reading",
-    "classes": "Classes and filters", "splitting": "Splitting", "writing": "Writing",
+    "classes": "Classes and filters", "choosing": "Choosing images",
+    "splitting": "Splitting", "writing": "Writing",
     "policy": "Bad input", "job": "Running", "running": "Running",
 }  # fmt: skip
 
@@ -74,7 +75,7 @@ def _option_for(setting: Setting) -> Decorator:
         details["type"] = click.Choice(choices)
     elif setting.kind in (int, int | None, float):
         details |= (
-            {"type": float, "metavar": "X"}
+            {"type": float, "metavar": about.metavar or "X"}
             if setting.kind is float
             else {"type": int, "metavar": "N"}
         )

@@ -63,12 +63,13 @@ class CocoWriter(Writer):
     def __init__(self, dataset: Dataset, options: Options) -> None:
         super().__init__(dataset, options)
         self.has_shapes = dataset.task in (None, "segment", "obb")
-        if options.category_ids == "source":
+        inherits_ids = options.category_ids is None and options.like and dataset.category_ids
+        if options.category_ids == "source" or inherits_ids:
             self.ids = [dataset.category_ids.get(name) for name in dataset.classes]
             if None in self.ids or len(set(self.ids)) < len(self.ids):
                 raise UsageError("--category-ids source needs one COCO id for every class")
         else:
-            self.ids = [int(options.category_ids) + n for n in range(len(dataset.classes))]
+            self.ids = [int(options.category_ids or 1) + n for n in range(len(dataset.classes))]
 
     def folders(self) -> list[str]:
         return [*super().folders(), "annotations"]

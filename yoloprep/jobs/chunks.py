@@ -191,7 +191,11 @@ def _make_chunk(task: Task, make: Make, outputs: range) -> Receipt:
     counts = part.class_counts()
     cells = np.argwhere(counts).tolist()
     objects = Counter({(split, label): int(counts[split, label]) for split, label in cells})
-    others = Counter(new=len(sink.provenance), backgrounds=int((part.counts == 0).sum()))
+    others = Counter(
+        new=sink.new_images,
+        with_provenance=len(sink.provenance),
+        backgrounds=int((part.counts == 0).sum()),
+    )
     images = Counter(part.images.split.tolist())
     tally = Tally(sink.ledger, objects, images, others, folder.sizes, folder.fingerprints)
     return Receipt(tally, indexed, b"".join(sink.provenance))

@@ -1,37 +1,30 @@
 """What makes two runs the same job."""
 
-import hashlib
 import json
 import os
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from xxhash import xxh3_64
 
 from yoloprep.dataset import Dataset
+from yoloprep.outlines import Outlines
 from yoloprep.version import versions
 
 Identity = dict[str, dict[str, Any]]
 
 
 def identity_of(settings: dict[str, Any], code: str, dataset: Dataset, redraws: bool) -> Identity:
-    images, objects, outline = dataset.images, dataset.objects, dataset.objects.outline
-    columns = (objects.image, objects.label, objects.box, objects.keypoints)
-    numbers = (objects.score, objects.area)
-    flags = (objects.difficult, objects.truncated, objects.crowd)
-    rings = (outline.points, outline.ring_sizes, outline.ring_counts)
-    masks = objects.mask[objects.mask.astype(bool)].tolist()
+    images = dataset.images.columns()
+    files = [images.pop(name) for name in ("stamp", "size", "orientation")]
     inputs = {
         "the classes": _digest(
             dataset.classes, dataset.task, dataset.skeletons, dataset.category_ids
         ),
-        "the list of images": _digest(
-            images.path.tolist(), images.name.tolist(), images.id.tolist(), images.split
-        ),
-        "an image file (its length or time of change)": _digest(
-            images.stamp, images.size, images.orientation
-        ),
-        "the labels": _digest(*columns, *numbers, *flags, masks, *rings),
+        "the list of images": _digest(*images.values()),
+        "an image file (its length or time of change)": _digest(*files),
+        "the labels": _digest(*dataset.objects.columns().values()),
         "the code of a custom step": _digest(code),
     }
     libraries = versions(draws=redraws or dataset.task == "obb")
@@ -41,11 +34,25 @@ def identity_of(settings: dict[str, Any], code: str, dataset: Dataset, redraws: 
 
 
 def _digest(*values: Any) -> str:
-    digest = hashlib.sha256()
+    digest = xxh3_64()
     for value in values:
-        array = isinstance(value, np.ndarray)
-        digest.update(np.ascontiguousarray(value).data if array else json.dumps(value).encode())
-    return digest.hexdigest()[:16]
+        for part in _as_bytes(value):
+            digest.update(part)
+    return digest.hexdigest()
+
+
+def _as_bytes(value: Any) -> Iterator[bytes | memoryview]:
+    if isinstance(value, Outlines):
+        for array in (value.points, value.ring_sizes, value.ring_counts):
+            yield from _as_bytes(array)
+    elif isinstance(value, np.ndarray) and value.dtype != object:
+        yield np.ascontiguousarray(value).data
+    else:
+        yield json.dumps(value, default=_as_plain).encode()
+
+
+def _as_plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else repr(value)
 
 
 def differences(before: Identity, now: Identity) -> Iterator[str]:

@@ -28,6 +28,13 @@ _MOST_NAMED = 20  # edited files, in a message
 _SECONDS_FOR_KILLED_RUN = 1  # its workers hold the lock until they notice
 
 
+def finish_publishing(out: str) -> None:
+    """Complete a dataset whose run was killed while it moved the files into place."""
+    if os.path.exists(os.path.join(out, _MOVES)):
+        with Output(out, {}, Options(), []).alone():
+            pass
+
+
 class Output:
     def __init__(self, out: str, identity: Identity, options: Options, folders: list[str]) -> None:
         self._folders = [f"{folder}/" for folder in folders]

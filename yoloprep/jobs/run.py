@@ -115,7 +115,7 @@ def _finish(job: Job, folder: Folder, receipts: Receipts) -> Tally:
         return (receipt.indexed[split] for receipt in receipts() if split in receipt.indexed)
 
     job.writer.finish(folder, index, tally.ledger)
-    if tally.others["new"]:
+    if tally.others["with_provenance"]:
         folder.stream(provenance.FILE, (receipt.provenance for receipt in receipts()))
     for name, content in job.extra_files.items():
         folder.write(name, content)
@@ -139,6 +139,7 @@ def _complete(job: Job, output: Output, stages: list[list[Chunk]]) -> Summary:
         **counts,
         "sources": job.dataset.roots,
         "renamed": renamed,
+        "split_rule": job.dataset.split_rule and job.dataset.split_rule._asdict(),
     }
     record |= {section: output.identity[section] for section in ("settings", "versions")}
     folder.write_lines(RUN_RECORD, [json.dumps(record, indent=1)])

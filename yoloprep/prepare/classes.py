@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from yoloprep import boxes
 from yoloprep.arrays import Array
 from yoloprep.dataset import Dataset, Objects
 from yoloprep.errors import UsageError, abridged, suggestion
@@ -16,11 +17,20 @@ from yoloprep.options import Names, Options
 from yoloprep.prepare import backgrounds
 from yoloprep.text import clean_name
 
+_ROUNDING = 0.01  # pixels that a side may have lost in a label file
+
 
 def merge(
-    drafts: Sequence[Draft], sources: Sequence[Source], task: str | None, reading: Reading
+    drafts: Sequence[Draft],
+    sources: Sequence[Source],
+    task: str | None,
+    inherited: Sequence[str],
+    reading: Reading,
 ) -> Dataset:
-    """The sources as one, with classes renamed and joined by name. Unwanted classes come last."""
+    """The sources as one, with classes renamed and joined by name.
+
+    The `inherited` classes of an earlier dataset keep their places, unless --classes is given.
+    """
     options, ledger = reading.options, reading.ledger
     known = {name for draft in drafts for name in (*draft.table, *draft.dataset.classes)}
     renames = pairs(options.rename, "--rename", known)
@@ -34,7 +44,12 @@ def merge(
     every = [*declared, *sorted({name for p in parts for name in p.classes} - set(declared))]
     pinned = class_lists.from_option(options.classes, options.encoding)
     unwanted = unwanted_classes(options, list(dict.fromkeys([*every, *pinned])))
-    table = pinned or [name for name in every if name not in unwanted]
+    if not options.like and set(inherited).isdisjoint(every):  # OUT holds some other dataset
+        inherited = ()
+    kept = [
+        name if renames.get(name) in inherited else renames.get(name, name) for name in inherited
+    ]
+    table = pinned or [name for name in dict.fromkeys([*kept, *every]) if name not in unwanted]
     for number, (part, own) in enumerate(zip(parts, tables, strict=True)):
         allowed = {*(pinned or own or every), *unwanted, *(() if pinned else renames.values())}
         stray = _has_class(part, set(part.classes) - allowed)
@@ -75,6 +90,16 @@ def filtered(dataset: Dataset, options: Options, flags_crowds: bool, ledger: Led
         dataset = dataset.without_objects(test(dataset.objects), reason, ledger)
         dataset = _after_filter(dataset, had_objects, options, way_out, ledger)
     return dataset
+
+
+def without_small(dataset: Dataset, options: Options, ledger: Ledger) -> Dataset:
+    """Apply --min-box to boxes that have been clipped to their images."""
+    if not options.min_box:
+        return dataset
+    had_objects = dataset.counts > 0
+    small = boxes.sides(dataset.objects.box).min(axis=1) < options.min_box - _ROUNDING
+    dataset = dataset.without_objects(small, "min-box", ledger)
+    return _after_filter(dataset, had_objects, options, "a lower --min-box", ledger)
 
 
 def _after_filter(

@@ -1,30 +1,22 @@
 """Images that must stay in one split, because one would give the other away."""
 
-import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 
-import numpy as np
-
-from yoloprep.arrays import Array
-from yoloprep.dataset import Dataset
-from yoloprep.errors import BadFileError, UsageError
+from yoloprep.arrays import Array, where
+from yoloprep.checksums import checksums
+from yoloprep.dataset import Dataset, Images
+from yoloprep.errors import UsageError
 from yoloprep.formats.pairing import split_name
-from yoloprep.images import image_bytes
-from yoloprep.provenance import read_provenance
+from yoloprep.prepare.marks import original_stem, without_our_marks
+from yoloprep.prepare.originals import Link
 from yoloprep.workers import Workers
 
-COPY_MARK, TILE_MARK = "__aug", "__tile"
-_ROBOFLOW_MARK = r"(_(jpe?g|png|bmp|webp|tiff?))*\.rf\.[0-9a-z]+"
-_MARKS = re.compile(rf"({COPY_MARK}\d+|{TILE_MARK}\d+_\d+|{_ROBOFLOW_MARK})+$", re.IGNORECASE)
 
-Links = Iterable[tuple[int, Hashable]]  # images that share a key belong together
-
-
-def groups(dataset: Dataset, pattern: str | None, workers: Workers) -> Array:
-    """For each image, the row of one image that stands for its group."""
-    parent = list(range(len(dataset.images)))
+def connected(among: Array, links: Iterable[Link]) -> list[list[int]]:
+    """Divide the images of a mask into groups. Links of the other images do not count."""
+    parent = {row: row for row in where(among)}
 
     def root(row: int) -> int:
         while parent[row] != row:
@@ -32,68 +24,58 @@ def groups(dataset: Dataset, pattern: str | None, workers: Workers) -> Array:
             row = parent[row]
         return row
 
-    for links in (identical(dataset, workers), copies(dataset), _matching(dataset, pattern)):
-        for first, *others in sharing(links):
-            for row in others:
-                parent[root(row)] = root(first)
-    return np.array([root(row) for row in range(len(parent))], np.int64)
+    for first, *others in sharing(link for link in links if link[0] in parent):
+        for row in others:
+            parent[root(row)] = root(first)
+    members = defaultdict(list)
+    for row in parent:
+        members[root(row)].append(row)
+    return list(members.values())
 
 
-def sharing(links: Links) -> list[list[int]]:
-    rows_of = defaultdict(list)
+def sharing(links: Iterable[Link]) -> list[list[int]]:
+    """Return the rows of each key that has several."""
+    rows_of: dict[Hashable, list[int]] = defaultdict(list)
     for row, key in links:
         rows_of[key].append(row)
     return [rows for rows in rows_of.values() if len(rows) > 1]
 
 
-def identical(dataset: Dataset, workers: Workers) -> Links:
-    """Only files of equal length are read."""
-    paths, lengths = dataset.images.path, dataset.images.stamp[:, 0].tolist()
+def pair_links(pairs: Iterable[tuple[int, int]]) -> list[Link]:
+    return [(row, ("pair", other)) for pair in pairs for other in pair[1:] for row in pair]
+
+
+def identical(images: Images, among: Array, workers: Workers) -> list[Link]:
+    """Link the images of a mask that have the same bytes. Only files of equal length are read."""
+    lengths = images.stamp[:, 0].tolist()
     uses = Counter(lengths)
-    rows = [row for row, length in enumerate(lengths) if length and uses[length] > 1]
-    digests = workers.batches("Comparing images", _digests, paths[rows].tolist(), 100)
-    return zip(rows, (digest for batch in digests for digest in batch), strict=True)
+    rows = [row for row in where(among) if lengths[row] and uses[lengths[row]] > 1]
+    found = checksums(images.path[rows].tolist(), workers)
+    return [(row, ("bytes", each)) for row, each in zip(rows, found, strict=True) if each]
 
 
-def _digests(paths: Sequence[str]) -> list[Hashable]:
-    def digest(path: str) -> Hashable:
-        try:
-            return hashlib.sha256(image_bytes(path)).digest()
-        except BadFileError:
-            return path
-
-    return list(map(digest, paths))
-
-
-def copies(dataset: Dataset) -> Links:
-    """Copies made by yoloprep or Roboflow, with each other and with their originals."""
-    images, lenders = dataset.images, [_lenders(root) for root in dataset.roots]
-    stems = [
-        split_name(path or name)[1] for path, name in zip(images.path, images.name, strict=True)
-    ]
-    links = []
-    for row, (stem, source) in enumerate(zip(stems, images.source.tolist(), strict=True)):
-        stated = split_name(images.name[row])[1]  # outlives a renaming of the file
-        marked = [name for name in {stem, stated} if _MARKS.search(name)]
-        links += [(row, _MARKS.sub("", name)) for name in (*marked, *lenders[source].get(stem, ()))]
-    originals = {original for _, original in links}
-    return [*links, *((row, stem) for row, stem in enumerate(stems) if stem in originals)]
+def roboflow_versions(images: Images) -> list[Link]:
+    """Link the versions that Roboflow made of one image, with each other and with it."""
+    links: list[Link] = []
+    stems = []
+    for row, (path, name) in enumerate(zip(images.path, images.name, strict=True)):
+        stems.append(split_name(path or name)[1])
+        # The name that the labels state outlives a renaming of the file.
+        for stem in {stems[row], split_name(name)[1]}:
+            if original_stem(stem) != without_our_marks(stem):
+                links.append((row, ("stem", original_stem(stem))))
+    keys = {key for _, key in links}
+    return links + [(row, ("stem", s)) for row, s in enumerate(stems) if ("stem", s) in keys]
 
 
-def _lenders(root: str) -> dict[str, list[str]]:
-    """The stem of each image that yoloprep made here, and those of the images it shows."""
-    return {
-        split_name(made.image)[1]: [split_name(lender.name)[1] for lender in made.sources]
-        for made in read_provenance(root)
-    }
-
-
-def _matching(dataset: Dataset, pattern: str | None) -> Links:
+def matching(dataset: Dataset, pattern: str | None) -> list[Link]:
+    """Link the images whose paths give the same match for --group-by."""
     if not pattern:
-        return ()
-    files = map(dataset.file_of, range(len(dataset.images)))
-    matches = [(row, re.search(pattern, file)) for row, file in enumerate(files)]
-    links = [(row, match.groups() or match[0]) for row, match in matches if match]
-    if matches and not links:
+        return []
+    links: list[Link] = []
+    for row in range(len(dataset.images)):
+        if match := re.search(pattern, dataset.file_of(row)):
+            links.append((row, ("match", match.groups() or match[0])))
+    if len(dataset.images) and not links:
         raise UsageError(f"--group-by matches no path; one of them is {dataset.file_of(0)}")
     return links

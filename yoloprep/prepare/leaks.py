@@ -1,38 +1,74 @@
-"""Held-out images that another split gives away."""
+"""Keep the pixels of held-out images out of the training split."""
+
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from yoloprep.dataset import SPLITS, Dataset
-from yoloprep.findings import Ledger, short_path
+from yoloprep.arrays import Array, where
+from yoloprep.dataset import SPLITS, TRAIN, Dataset, Images
+from yoloprep.findings import short_path
+from yoloprep.formats.source import Reading
 from yoloprep.prepare import groups
-from yoloprep.workers import Workers
+from yoloprep.prepare.originals import Link, are_copies, links_to_originals
 
 
-class Leaks:
-    """Reports each image once, so give the strongest evidence first."""
+def without_leaks(dataset: Dataset, reading: Reading) -> Dataset:
+    """Leave out each training image that is identical to a held-out image, or shows one."""
+    images = dataset.images
+    in_train = images.split == TRAIN
+    if in_train.all() or not in_train.any():
+        return dataset
+    lengths = images.stamp[:, 0]
+    suspects = np.isin(lengths, np.intersect1d(lengths[in_train], lengths[~in_train]))
+    same_bytes = groups.identical(images, suspects, reading.workers)
+    related = links_to_originals(images, reading.workers)
+    # Within one source, tiles of one image are in different splits only if the user put them there.
+    exempt = ~are_copies(images) & (len(dataset.roots) == 1)
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-        self._known: set[str] = set()
+    identical = _held_out_twins(images, same_bytes)
+    # A copy of an image that is left out here shows the held-out twin as well.
+    related += [(identical[row], key) for row, key in related if row in identical]
+    showing = {
+        row: twin
+        for row, twin in _held_out_twins(images, related).items()
+        if row not in identical and not exempt[row]
+    }
+    _report(images, identical, "held-out-in-train", "is identical to", reading)
+    code = "copy-left-out" if dataset.split_rule else "held-out-in-train"
+    _report(images, showing, code, "shares pixels with", reading)
 
-    def identical(self, dataset: Dataset, workers: Workers, code: str) -> None:
-        lengths, splits = dataset.images.stamp[:, 0], dataset.images.split
-        suspect = np.zeros(len(lengths), bool)
-        for split in range(len(SPLITS)):
-            suspect |= (splits == split) & np.isin(lengths, lengths[splits != split])
-        part = dataset.take(np.flatnonzero(suspect))
-        self.linked(part, groups.identical(part, workers), code, "is identical to")
+    reasons: Array = np.zeros(len(images), object)
+    reasons[list(identical)] = "same-as-held-out"
+    reasons[list(showing)] = "shows-held-out"
+    for reason in ("same-as-held-out", "shows-held-out"):
+        dataset = dataset.without_images(reasons == reason, reason, reading.ledger)
+        reasons = reasons[reasons != reason]
+    return dataset
 
-    def linked(self, dataset: Dataset, links: groups.Links, code: str, relation: str) -> None:
-        for rows in groups.sharing(links):
-            for row in rows:
-                self.pair(dataset, row, min(rows), code, relation)
 
-    def pair(self, dataset: Dataset, row: int, other: int, code: str, relation: str) -> None:
-        images = dataset.images
-        path, twin = (images.path[n] or images.name[n] for n in (row, other))
-        if images.split[row] != images.split[other] and path not in self._known:
-            self._known.add(path)
-            here, there = SPLITS[images.split[row]], SPLITS[images.split[other]]
-            message = f"(in {here}) {relation} {short_path(twin)} (in {there})"
-            self._ledger.report(code, path, message, 0, twin)
+def _held_out_twins(images: Images, links: Sequence[Link]) -> dict[int, int]:
+    """Map each training image that is linked to a held-out image to one such image."""
+    held_out = set(where(images.split != TRAIN))
+    twin_by_key: dict[Hashable, int] = {key: row for row, key in links if row in held_out}
+    return {
+        row: twin_by_key[key] for row, key in links if key in twin_by_key and row not in held_out
+    }
+
+
+def _report(
+    images: Images, twins: dict[int, int], code: str, relation: str, reading: Reading
+) -> None:
+    for row, twin in sorted(twins.items()):
+        report_pair(images, row, twin, code, relation, reading)
+
+
+def report_pair(
+    images: Images, row: int, other: int, code: str, relation: str, reading: Reading
+) -> None:
+    """Report that an image is related to one in another split."""
+    path = images.path[row] or images.name[row]
+    twin = images.path[other] or images.name[other]
+    here = SPLITS[images.split[row]]
+    there = SPLITS[images.split[other]]
+    message = f"(in {here}) {relation} {short_path(twin)} (in {there})"
+    reading.ledger.report(code, path, message, 0, twin)

@@ -22,12 +22,13 @@ _LONGEST_STEM = 200  # bytes, which leaves room for what augment and tile add
 _KNOWN_AS = {".jfif": ".jpg", ".jpe": ".jpg", "": ".jpg"}
 
 
-def named(dataset: Dataset, writer: type[Writer] | None, resplit: bool, ledger: Ledger) -> Dataset:
+def named(dataset: Dataset, writer: type[Writer] | None, ledger: Ledger) -> Dataset:
     """In output order: by split, then by name."""
     images, safe_name = dataset.images, (writer or Writer).safe_name
     given = list(map(_own_name, images.name.tolist(), images.path.tolist()))
     names = [safe_name(name if _PLAIN.fullmatch(name) else _safe_name(name)) for name in given]
     keys = [fold(name.rpartition(".")[0]) for name in names]
+    resplit = dataset.split_rule is not None
     # Names must not depend on a split that the next seed would change.
     if not resplit and not (writer and writer.SPLITS_SHARE_FOLDER) and len(set(keys)) < len(keys):
         keys = [f"{split}/{key}" for split, key in zip(images.split.tolist(), keys, strict=True)]

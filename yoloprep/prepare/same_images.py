@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from yoloprep.arrays import Array, where
+from yoloprep.checksums import checksums
 from yoloprep.dataset import SPLITS, Dataset
 from yoloprep.errors import BadFileError
 from yoloprep.formats.pairing import split_name
 from yoloprep.formats.words import fold
 from yoloprep.images import image_bytes, is_embedded
-from yoloprep.prepare.groups import _digests
 from yoloprep.prepare.names import _safe
 from yoloprep.workers import Workers
 
@@ -116,8 +116,8 @@ def _compare_files(pairs: Sequence[tuple[str, str]]) -> list[bool]:
 
 def _digests_by_row(dataset: Dataset, among: Array, workers: Workers) -> dict[int, Hashable]:
     paths = dataset.images.path[among].tolist()
-    batches = workers.batches("Comparing images", _digests, paths, 100)
-    return dict(zip(where(among), (digest for batch in batches for digest in batch), strict=True))
+    found = zip(where(among), checksums(paths, workers), strict=True)
+    return {row: digest for row, digest in found if digest}
 
 
 def _match_digests(

@@ -1,100 +1,178 @@
-"""A seeded split that keeps groups whole, hits its ratios and spreads every class."""
+"""Decide the split of every image: --split, --like and --fold."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
-from yoloprep.dataset import SPLITS, Dataset
+from yoloprep.arrays import Array, where
+from yoloprep.dataset import SPLITS, TEST, TRAIN, UNLISTED, VAL, Dataset
+from yoloprep.errors import UsageError
+from yoloprep.findings import Ledger, counted
 from yoloprep.formats.source import Reading
-from yoloprep.prepare.groups import groups
-from yoloprep.seeds import seed_of
-
-_BACKGROUND = -1  # spread like a class
-_TOLERANCE = 0.02
-
-
-class _Group(NamedTuple):
-    rows: list[int]
-    classes: Counter[int]  # in how many of its images each class is
-    luck: int
+from yoloprep.prepare import duplicates, groups, stratify
+from yoloprep.prepare.earlier import Earlier
+from yoloprep.prepare.originals import Link, are_copies, links_to_originals
+from yoloprep.prepare.stratify import Group
 
 
-def resplit(dataset: Dataset, shares: Sequence[float], reading: Reading) -> Dataset:
-    options, count = reading.options, len(dataset.images)
-    labels, starts = dataset.objects.label.tolist(), dataset.starts.tolist()
-    members = defaultdict(list)
-    for row, group in enumerate(groups(dataset, options.group_by, reading.workers).tolist()):
-        members[group].append(row)
-    units = []
-    for rows in members.values():
-        present = (set(labels[starts[row] : starts[row + 1]]) or {_BACKGROUND} for row in rows)
-        classes = Counter(label for own in present for label in own)
-        units.append(_Group(rows, classes, seed_of(options.seed, min(map(dataset.file_of, rows)))))
-    splits = np.zeros(count, np.int8)
-    for unit, split in _assigned(units, shares, _quotas(count, shares)):
-        splits[unit.rows] = split
-    achieved = np.bincount(splits, minlength=len(SPLITS))
-    if (np.abs(achieved - _quotas(count, shares)) > _TOLERANCE * count).any():
-        ratio = "/".join(f"{100 * part / count:.0f}" for part in achieved)
+def listed_only(dataset: Dataset, ledger: Ledger) -> Dataset:
+    """An image in no list may be held out, or labelled for another task: never train on it."""
+    images = dataset.images
+    unlisted = images.split == UNLISTED
+    for origin, path in zip(images.origin[unlisted], images.path[unlisted], strict=True):
+        ledger.report("not-in-split", origin, "is in none of the split lists", 0, path)
+    return dataset.without_images(unlisted, "not-in-split", ledger)
+
+
+def assign_splits(dataset: Dataset, earlier: Earlier | None, reading: Reading) -> Dataset:
+    """Return the dataset with the splits that the options ask for, and deduplicated if asked."""
+    options = reading.options
+    rule = options.split_rule()
+    stated = dataset
+    known = earlier.splits_of(dataset, reading) if earlier else None
+    if earlier and known is not None:
+        rule = earlier.continued(rule, dataset)
+        if not options.split:  # nobody asked to train on new images that the source holds out
+            is_new = (known == UNLISTED) & (dataset.images.split > TRAIN)
+            known = np.where(is_new, dataset.images.split, known)
+        dataset = dataset.with_images(split=known.astype(np.int8))
+    elif not rule.shares:
+        dataset = listed_only(dataset, reading.ledger)
+    if not (rule.shares or rule.fold or options.dedupe):
+        return dataset
+
+    dataset, pairs = duplicates.find_duplicates(dataset, rule.duplicates, reading)
+    if options.dedupe:
+        dataset = duplicates.deduplicated(dataset, pairs, reading)
+    if not len(dataset.images) or not (rule.shares or rule.fold):
+        return dataset
+
+    copies = are_copies(dataset.images)
+    if copies.all() and (rule.fold or (rule.shares and rule.shares[TRAIN] < 1)):
+        raise UsageError(
+            "every image is an augmented copy, and only originals are held out;"
+            " split the dataset that they were made from, and augment that"
+        )
+    links = _links(dataset, pairs, rule.group_by, reading)
+    splits = dataset.images.split.copy()
+    if rule.shares and known is None:
+        splits[:] = UNLISTED
+    splits[copies] = TRAIN
+    if rule.shares:
+        splits = _fill(dataset, splits, ~copies, rule.shares, links, reading)
+    if rule.fold:
+        splits = _fold(dataset, splits, ~copies, rule.fold, links, reading)
+    dataset = replace(dataset.with_images(split=splits.astype(np.int8)), split_rule=rule)
+    _report_moved(dataset, stated, reading.ledger)
+    return dataset
+
+
+def _keys(dataset: Dataset) -> list[tuple[str, str, str]]:
+    images = dataset.images
+    return list(zip(images.origin, images.name, images.path, strict=True))
+
+
+def _links(
+    dataset: Dataset, pairs: duplicates.Pairs, group_by: str | None, reading: Reading
+) -> list[Link]:
+    return [
+        *groups.pair_links(duplicates.rows_of_pairs(dataset, pairs)),
+        *links_to_originals(dataset.images, reading.workers),
+        *groups.roboflow_versions(dataset.images),
+        *groups.matching(dataset, group_by),
+    ]
+
+
+def _fill(
+    dataset: Dataset,
+    known: Array,
+    originals: Array,
+    shares: Sequence[float],
+    links: list[Link],
+    reading: Reading,
+) -> Array:
+    """Give a split to each image that has none yet, so that the originals meet the shares."""
+    splits = known.copy()
+    related = groups.connected(originals, links)
+    free = []
+    for rows in related:
+        if (split := known[rows].max()) == UNLISTED:
+            free.append(rows)
+        else:  # a new image joins the most held-out image that it is related to
+            splits[rows] = np.where(known[rows] == UNLISTED, split, known[rows])
+    placed = [
+        stratify.as_groups(dataset, ([row] for row in where(originals & (splits == n))))
+        for n in range(len(SPLITS))
+    ]
+    candidates = stratify.ranked_groups(dataset, free, reading.options.seed)
+    population = [*candidates, *(group for own in placed for group in own)]
+    quotas = stratify.quotas(int(originals.sum()), shares)
+    # Val is taken from one end of the order and test from the other, so neither moves the other.
+    for split in (VAL, TEST):
+        chosen, candidates = stratify.choose(
+            candidates,
+            quotas[split],
+            population,
+            members=placed[split],
+            reserve=placed[TRAIN] if shares[TRAIN] else None,
+        )
+        splits[stratify.rows_of(chosen)] = split
+        candidates.reverse()
+    splits[stratify.rows_of(candidates)] = TRAIN if shares[TRAIN] else np.argmax(shares)
+    _report_shares(splits[originals], quotas, related, reading.ledger)
+    return splits
+
+
+def _fold(
+    dataset: Dataset,
+    splits: Array,
+    originals: Array,
+    fold: tuple[int, int],
+    links: list[Link],
+    reading: Reading,
+) -> Array:
+    """Divide all originals outside the test split into folds, and make one of them val."""
+    index, count = fold
+    related = groups.connected(originals & (splits != TEST), links)
+    if len(related) < count:
+        raise UsageError(
+            f"--fold needs {count} unrelated images outside the test split, and there are only"
+            f" {len(related)}; use fewer folds"
+        )
+    rest = stratify.ranked_groups(dataset, related, reading.options.seed)
+    chosen: list[Group] = []
+    for remaining in range(count, count - index - 1, -1):
+        if remaining == 1:
+            chosen = rest
+        else:
+            chosen, rest = stratify.choose(
+                rest, round(stratify.image_count(rest) / remaining), rest
+            )
+    if not chosen:
+        raise UsageError(f"related images stay together, so fold {index} is empty; use fewer folds")
+    folded = np.where(splits == TEST, TEST, TRAIN)
+    folded[stratify.rows_of(chosen)] = VAL
+    return folded
+
+
+def _report_shares(
+    splits: Array, quotas: list[int], related: list[list[int]], ledger: Ledger
+) -> None:
+    sizes = np.bincount(splits, minlength=len(SPLITS))
+    is_off = np.abs(sizes - quotas) > max(1, stratify.SHARE_TOLERANCE * len(splits))
+    if is_off.any() or ((sizes == 0) & (np.array(quotas) > 0)).any():
+        ratio = "/".join(f"{100 * size / len(splits):.0f}" for size in sizes)
+        largest = counted(max(map(len, related)), "image")
+        message = f"the split is {ratio}; the largest group of related images has {largest}"
+        ledger.report("split-off-ratio", "", message)
+
+
+def _report_moved(dataset: Dataset, source: Dataset, ledger: Ledger) -> None:
+    stated = dict(zip(_keys(source), source.images.split.tolist(), strict=True))
+    before = np.array([stated[key] for key in _keys(dataset)])
+    if moved := int(((before > TRAIN) & (dataset.images.split == TRAIN)).sum()):
         message = (
-            f"the split is {ratio}; the largest group has {max(map(len, members.values()))} images"
+            f"the new split puts {counted(moved, 'image')} from the source's val or test in train"
         )
-        reading.ledger.report("split-off-ratio", "", message)
-    return dataset.with_images(split=splits)
-
-
-def _quotas(count: int, shares: Sequence[float]) -> list[int]:
-    """Whole numbers that add up, with an image for each wanted split while they last."""
-    quotas = [int(share * count + 1e-9) for share in shares]
-    for split in sorted(range(len(shares)), key=lambda n: quotas[n] - shares[n] * count):
-        quotas[split] += sum(quotas) < count
-    for split, share in enumerate(shares):
-        if share and not quotas[split] and max(quotas) > 1:
-            quotas[quotas.index(max(quotas))] -= 1
-            quotas[split] = 1
-    return quotas
-
-
-def _assigned(
-    units: list[_Group], shares: Sequence[float], quotas: list[int]
-) -> list[tuple[_Group, int]]:
-    """The hardest to place go first: large groups, then those with the rarest classes."""
-    totals: Counter[int] = Counter()
-    waiting: Counter[int] = Counter()  # groups with each class that are still to be placed
-    for unit in units:
-        totals.update(unit.classes)
-        waiting.update(unit.classes.keys())
-    open_splits = [split for split, quota in enumerate(quotas) if quota]
-    bulky = max(1, min((quotas[split] for split in open_splits), default=0) // 10)
-
-    def difficulty(unit: _Group) -> tuple[int, ...]:
-        rarity = min(
-            waiting[label] if label != _BACKGROUND else len(units) for label in unit.classes
-        )
-        return -len(unit.rows) * (len(unit.rows) > bulky), rarity, -len(unit.rows), unit.luck
-
-    def claim(unit: _Group, split: int) -> tuple[float, ...]:
-        have, lacking, wanting = placed[split], 0.0, 0.0
-        for label, images in unit.classes.items():
-            wanted = totals[label] * shares[split]
-            wanting += (1 - (have[label] + images / 2) / wanted) / totals[label]
-            if label != _BACKGROUND and not have[label]:
-                # Urgent once the groups left with this class barely reach the splits without it.
-                without = sum(not placed[other][label] for other in open_splits)
-                lacking += (1 + 1000 * (waiting[label] <= without) * (1 + shares[split])) / waiting[
-                    label
-                ] ** 2
-        overflow = max(0, len(unit.rows) - room[split])
-        return -overflow, lacking >= 100, lacking + wanting, room[split]
-
-    placed: list[Counter[int]] = [Counter() for _ in shares]
-    room, assigned = list(quotas), []
-    for unit in sorted(units, key=difficulty):
-        split = max(open_splits, key=lambda split: claim(unit, split))
-        placed[split].update(unit.classes)
-        waiting.subtract(unit.classes.keys())
-        room[split] -= len(unit.rows)
-        assigned.append((unit, split))
-    return assigned
+        ledger.report("moved-to-train", "", message)

@@ -1,7 +1,7 @@
 """Reading, plus the rules that only looking at a whole dataset can apply."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,17 +9,24 @@ import numpy as np
 
 from yoloprep import api, prepare
 from yoloprep.arrays import Array, where
-from yoloprep.dataset import SPLITS, Dataset
+from yoloprep.dataset import SPLITS, TRAIN, Dataset, Images
 from yoloprep.errors import abridged
 from yoloprep.findings import Finding, Ledger, failing
 from yoloprep.formats.source import Reading
 from yoloprep.options import Options
 from yoloprep.prepare import groups
 from yoloprep.prepare.decodable import inspect_all
-from yoloprep.prepare.leaks import Leaks
-from yoloprep.review import likeness
+from yoloprep.prepare.leaks import report_pair
+from yoloprep.prepare.near_duplicates import similar_pairs, thumbnail
+from yoloprep.prepare.originals import links_to_originals
 
 _SHORTEST_SIDE = 10  # that Ultralytics takes
+# Other commands mend these in their output, but a trainer meets them in the source as it is.
+_UNMENDED = {
+    "loose-yolo": "trainer-rejects",
+    "gif": "trainer-rejects",
+    "held-out-in-train": "split-leak",
+}
 
 
 @dataclass(frozen=True)
@@ -55,17 +62,11 @@ def examine(dataset: Dataset, reading: Reading, opened: Array) -> list[Finding]:
             f"has a side under {_SHORTEST_SIDE} px",
         )
     sample = dataset.take(opened[images.path[opened] != ""])
-    thumbnails = inspect_all(sample.images.path.tolist(), reading, likeness.thumbnail)
+    thumbnails = inspect_all(sample.images.path.tolist(), reading, thumbnail)
     if len(dataset.splits) > 1:
-        leaks = Leaks(ledger)
-        leaks.identical(sample, reading.workers, "split-leak")
-        leaks.linked(dataset, groups.copies(dataset), "near-duplicate", "has the same original as")
-        for row, other in _near_duplicates(sample, thumbnails):
-            leaks.pair(sample, row, other, "near-duplicate", "looks like")
+        _leak_rules(dataset, sample, thumbnails, reading)
     return [
-        finding._replace(code="trainer-rejects")
-        if finding.code in ("loose-yolo", "gif")
-        else finding
+        finding._replace(code=_UNMENDED.get(finding.code, finding.code))
         for finding in ledger.findings
     ]
 
@@ -81,11 +82,24 @@ def _class_rules(dataset: Dataset, ledger: Ledger) -> None:
         ledger.report("similar-classes", "", f"{names} differ only in case or spacing")
 
 
-def _near_duplicates(dataset: Dataset, thumbnails: list[Any]) -> Iterator[tuple[int, int]]:
-    decoded = np.array([thumbnail is not None for thumbnail in thumbnails], bool)
-    for split in range(1, len(SPLITS)):
-        queries = where(decoded & (dataset.images.split == split))
-        earlier = where(decoded & (dataset.images.split < split))
-        sides = ([thumbnails[row] for row in rows] for rows in (queries, earlier))
-        for query, match in likeness.near_duplicates(*sides).items():
-            yield queries[query], earlier[match]
+def _leak_rules(
+    dataset: Dataset, sample: Dataset, thumbnails: list[bytes | None], reading: Reading
+) -> None:
+    """Report each image that is related to one in an earlier split, by the strongest evidence."""
+    reported = set()
+
+    def report(images: Images, related: Iterable[Sequence[int]], code: str, relation: str) -> None:
+        for first, *others in map(sorted, related):
+            for row in others:
+                key = images.path[row] or images.name[row]
+                if images.split[row] != images.split[first] and key not in reported:
+                    reported.add(key)
+                    report_pair(images, row, first, code, relation, reading)
+
+    held_out = sample.images.split != TRAIN  # preparing has compared these with train
+    identical = groups.identical(sample.images, held_out, reading.workers)
+    report(sample.images, groups.sharing(identical), "split-leak", "is identical to")
+    versions = groups.roboflow_versions(dataset.images)
+    versions += links_to_originals(dataset.images, reading.workers)
+    report(dataset.images, groups.sharing(versions), "near-duplicate", "has the same original as")
+    report(sample.images, similar_pairs(thumbnails), "near-duplicate", "looks like")

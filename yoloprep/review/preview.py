@@ -1,6 +1,5 @@
 """Pictures of a dataset's labels, and of what a recipe would make."""
 
-import fnmatch
 import os
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -20,7 +19,7 @@ from yoloprep.formats.source import Reading
 from yoloprep.formats.writer import Writer, stem
 from yoloprep.images import is_image
 from yoloprep.options import Grid, Options, Sampling, StrPath
-from yoloprep.prepare import classes, shapes
+from yoloprep.prepare import selection, shapes
 from yoloprep.recipe import Recipe
 from yoloprep.review import draw, files
 from yoloprep.review.files import Written
@@ -81,14 +80,12 @@ def _save_sheet(out: str, drawn: Sequence[Image.Image], captions: Sequence[str])
 
 def _matching(dataset: Dataset, sampling: Sampling) -> list[int]:
     images, mask = dataset.images, np.ones(len(dataset.images), bool)
-    if names := classes.listed(sampling.with_class, "--class", dataset.classes):
-        wanted = np.isin(dataset.objects.label, [dataset.classes.index(name) for name in names])
-        mask &= np.bincount(dataset.objects.image[wanted], minlength=len(images)) > 0
+    if sampling.with_class:
+        mask &= selection.images_with_class(dataset, sampling.with_class)
     if sampling.in_split:
         mask &= images.split == SPLITS.index(sampling.in_split)
-    if text := (sampling.name or "").casefold():
-        folded = map(str.casefold, images.name)
-        mask &= [text in name or fnmatch.fnmatchcase(name, text) for name in folded]
+    if sampling.name:
+        mask &= selection.named_images(dataset, sampling.name)
     if not mask.any():
         raise UsageError("no image passes the filters")
     return where(mask)

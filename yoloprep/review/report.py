@@ -206,7 +206,7 @@ def _families(
             for lender in list({each.name: each for each in made.sources}.values())[:_LENDERS]:
                 at_source = (
                     os.path.join(roots[lender.source], lender.file)
-                    if lender.source < len(roots)
+                    if lender.source is not None and lender.source < len(roots)
                     else ""
                 )
                 here = originals.get(lender.name, "") if lender.name != entry["name"] else ""

@@ -12,7 +12,7 @@ from yoloprep.dataset import TRAIN, Dataset
 from yoloprep.errors import UsageError
 from yoloprep.findings import Ledger
 from yoloprep.formats.writer import stem
-from yoloprep.prepare.groups import COPY_MARK
+from yoloprep.prepare.marks import COPY_MARK
 from yoloprep.recipe import Recipe
 from yoloprep.scenes.balance import balanced_copies
 from yoloprep.scenes.distinct import Family

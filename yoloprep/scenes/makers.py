@@ -9,11 +9,13 @@ import numpy as np
 
 from yoloprep import geometry
 from yoloprep.arrays import Array, column
+from yoloprep.checksums import checksum
 from yoloprep.dataset import SPLITS, Dataset, Objects
 from yoloprep.findings import Ledger
 from yoloprep.formats.writer import stem
 from yoloprep.options import Fit, Visibility
-from yoloprep.provenance import Lender, Made
+from yoloprep.prepare.marks import names_a_copy
+from yoloprep.provenance import Original, ProvenanceRecord, SourceRecord
 from yoloprep.scenes.plan import centring, fitted, fitted_size
 from yoloprep.scenes.project import Rules, project, unlabelled_parts
 from yoloprep.scenes.render import paint, render
@@ -40,6 +42,7 @@ class Studio:
         self.block, self.rules = block, rules
         self.mixes, self._counts_unseen = mixes, counts_unseen
         self.sketcher, self._latest = Sketcher(block), -1
+        self._checksums: dict[int, str | None] = {}
 
     def store(self, wanted: Iterable[Wanted], sink: Sink) -> Dataset:
         """Store each image as it is made, so that only one is held, and return their labels."""
@@ -58,7 +61,8 @@ class Studio:
         if sink.writer.HOLDS_IMAGES:
             for split, name, scene in zip(made.split.tolist(), names, scenes, strict=True):
                 path = sink.writer.image_path(split, name)
-                sink.provenance.append(self._provenance(path, split, scene))
+                sink.provenance.append(self._provenance(path, split, scene, sink.renders))
+            sink.new_images += len(names)
         return replace(self.block, images=made, objects=self._objects(scenes, sink.ledger))
 
     def _objects(self, scenes: list[Scene], ledger: Ledger) -> Objects:
@@ -112,10 +116,10 @@ class Studio:
                 erased[int(top) : int(bottom), int(left) : int(right)] = value
         canvas[erased] = padding
 
-    def _provenance(self, path: str, split: int, scene: Scene) -> bytes:
+    def _provenance(self, path: str, split: int, scene: Scene, reads: bool) -> bytes:
         images = self.block.images
         sources = [
-            Lender(
+            SourceRecord(
                 images.name[layer.source],
                 int(images.source[layer.source]),
                 self.block.file_of(layer.source).encode(errors="replace").decode(),
@@ -126,7 +130,24 @@ class Studio:
             for layer in scene.layers
             if layer.source != PADDING
         ]
-        return Made(path, SPLITS[split], scene.size, dict(scene.drawn), sources).line()
+        rows = [layer.source for layer in scene.layers if layer.source != PADDING]
+        originals = dict.fromkeys(each for row in rows for each in self._originals(row, reads))
+        earlier = filter(None, images.provenance[rows])
+        augmented = names_a_copy(stem(path)) or any(record.augmented for record in earlier)
+        steps = dict(scene.drawn)
+        return ProvenanceRecord(
+            path, SPLITS[split], scene.size, steps, sources, list(originals), augmented
+        ).line()
+
+    def _originals(self, row: int, reads: bool) -> list[Original]:
+        """Return the originals that show in a source image, which may be one itself."""
+        images = self.block.images
+        record: ProvenanceRecord | None = images.provenance[row]
+        if record:
+            return record.originals
+        if reads and row not in self._checksums:
+            self._checksums[row] = checksum(images.path[row])
+        return [Original(images.name[row], self._checksums.get(row))]
 
 
 class Drawing(Maker):

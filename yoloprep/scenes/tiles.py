@@ -12,7 +12,7 @@ from yoloprep.dataset import SPLITS, Dataset
 from yoloprep.findings import Ledger
 from yoloprep.formats.writer import stem
 from yoloprep.options import Tiling
-from yoloprep.prepare.groups import TILE_MARK
+from yoloprep.prepare.marks import TILE_MARK
 from yoloprep.scenes.makers import Drawing, Studio, certain
 from yoloprep.scenes.project import Rules, project, unlabelled_parts
 from yoloprep.scenes.scene import Scene
