@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import files
+import numpy as np
 import pytest
 from PIL import Image
 from running import codes, fails, finding, run
@@ -194,6 +195,8 @@ def test_folds_divide_all_but_the_test_split():
 def with_resaved_twins():
     files.voc("in", {f"{n:02}_a.jpg": [("cat", BOX)] for n in range(20)})
     for n in range(20):
+        coarse = np.random.default_rng(n).integers(0, 256, (10, 10, 3), np.uint8)
+        Image.fromarray(coarse).resize((100, 80)).save(f"in/{n:02}_a.jpg")
         Image.open(f"in/{n:02}_a.jpg").resize((200, 160)).save(f"in/{n:02}_b.jpg", quality=60)
         files.write(f"in/{n:02}_b.xml", files.voc_xml(f"{n:02}_b.jpg", [("cat", BOX)], (200, 160)))
 
