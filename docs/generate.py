@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from yoloprep.cli import yoloprep
-from yoloprep.findings import REMEDY, SEVERITY
-from yoloprep.options import Options
+from yoloprep.core.findings import REMEDY, SEVERITY
+from yoloprep.settings.options import Options
 
 NOTICE = "<!-- Written by docs/generate.py; edit the code, not this page. -->"
 SHARED = {each.name for each in Options.described()} | {"as_json"}

@@ -1,12 +1,9 @@
 """The manual's commands run, and its generated pages are current."""
 
 import json
-import os
 import re
 import runpy
 import shutil
-import subprocess
-import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -14,29 +11,11 @@ import distributed
 import files
 import numpy as np
 import pytest
-from conftest import ROOT
+from manual import ROOT, follow
+from running import run
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BOX = (10, 20, 40, 60)
-
-
-def follow(page, heading="", **variables):
-    """Runs the blocks of a page or a section in turn; returns the Python blocks' names."""
-    text, names = (ROOT / page).read_text(), {}
-    if heading:
-        text = text.split(f"## {heading}\n")[1].split("\n## ")[0]
-    variables["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    blocks = re.findall(r"```(sh|python)\n(.*?)```", text, re.S)
-    assert blocks
-    for language, code in blocks:
-        if module := re.match(r"# (\w+\.py)\n", code):
-            files.write(module[1], code)
-        elif language == "python":
-            exec(code, names)
-        elif "yoloprep" in code:  # without the installing, which is how the tests got here
-            script = code.rpartition("pip install . &&")[2]
-            subprocess.run(["bash", "-ec", script], env=os.environ | variables, check=True)
-    return names
 
 
 def test_generated_pages_are_current():
@@ -88,6 +67,20 @@ def test_the_recipes_for_ones_own_data(sample):
         follow("docs/recipes.md", "A Dask cluster", SCHEDULER=cluster.scheduler_address)
     assert files.load_json("shard1.json")["status"] == "complete"
     assert files.contents("nightly") == files.contents("clustered")
+
+
+def test_the_weekly_rebuild(sample):
+    shutil.copytree(
+        sample / "voc", "photos", ignore=shutil.ignore_patterns("ImageSets", "labels.txt")
+    )
+    run("convert auto2yolo photos -o data --split 50/25/25")
+    before, classes = files.rows("data"), files.class_names("data")
+    files.voc("photos", {f"new{n}.jpg": [("ant", BOX)] for n in range(8)})
+    follow("docs/recipes.md", "The weekly rebuild")
+    assert before.items() < files.rows("week2").items()
+    assert files.rows("data") == files.rows("week2")
+    assert files.class_names("data") == [*classes, "ant"]
+    assert "new0" in Path("changes.html").read_text()
 
 
 def test_the_yolov1_recipe(sample):

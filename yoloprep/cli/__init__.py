@@ -12,10 +12,10 @@ import click
 
 from yoloprep.cli import diffing, reviewing, writing
 from yoloprep.cli.printing import fail
-from yoloprep.errors import YoloprepError
-from yoloprep.findings import DatasetError
-from yoloprep.tuning import tune_process
-from yoloprep.version import VERSION
+from yoloprep.core.errors import YoloprepError
+from yoloprep.core.findings import DatasetError
+from yoloprep.core.version import VERSION
+from yoloprep.workers.tuning import tune_process
 
 _AFTER_SIGNAL = 128
 _SIGPIPE = 13

@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import yoloprep
-from yoloprep.cli.printing import print_findings, print_json, say
-from yoloprep.cli.shared import Command, option, options_of, out_option, settings_of
-from yoloprep.findings import short_path
-from yoloprep.options import Options
-from yoloprep.review.diff_text import (
+from yoloprep.analysis.diff_text import (
     describe_class,
     describe_image,
     describe_not_compared,
     describe_object,
 )
+from yoloprep.cli.printing import print_findings, print_json, say
+from yoloprep.cli.shared import Command, option, options_of, out_option, settings_of
+from yoloprep.core.findings import short_path
+from yoloprep.settings.options import Options
 
 if TYPE_CHECKING:
-    from yoloprep.review.diff import Diff
+    from yoloprep.analysis.diff import Diff
 
 _SHOWN = 5  # of each kind of change
 

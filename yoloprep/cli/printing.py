@@ -6,8 +6,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any, TextIO
 
-from yoloprep.findings import REMEDY, SEVERITY, Finding, by_code, counted, short_path
-from yoloprep.summary import Summary
+from yoloprep.core.findings import REMEDY, SEVERITY, Finding, by_code, counted, short_path
+from yoloprep.jobs.summary import Summary
 
 _SHOWN = {"error": 20, "warning": 5, "repair": 3, "note": 3}  # of each kind of finding
 _CLASSES_SHOWN = 30

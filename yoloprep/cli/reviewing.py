@@ -10,12 +10,13 @@ import yoloprep
 from yoloprep.cli import shared
 from yoloprep.cli.printing import print_findings, print_json, say, table
 from yoloprep.cli.shared import Command, options_of, out_option, settings_of, sources_of
-from yoloprep.findings import SEVERITIES, counted, short_path
-from yoloprep.options import Options, Sampling, Training
+from yoloprep.core.findings import SEVERITIES, counted, short_path
+from yoloprep.settings.commands import Sampling, Training
+from yoloprep.settings.options import Options
 
 if TYPE_CHECKING:
-    from yoloprep.review.files import Written
-    from yoloprep.review.stats import Stats
+    from yoloprep.analysis.stats import Stats
+    from yoloprep.visualization.saving import Written
 
 
 @click.command(cls=Command, short_help="Find everything that is wrong with a dataset.")

@@ -8,9 +8,9 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from yoloprep.errors import UsageError
-from yoloprep.options import WRITABLE, Options
-from yoloprep.settings import Setting, Settings
+from yoloprep.core.errors import UsageError
+from yoloprep.settings.fields import Setting, Settings
+from yoloprep.settings.options import WRITABLE, Options
 
 Values = dict[str, Any]
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -131,7 +131,7 @@ def _listed_on_stdin() -> list[str]:
         raise UsageError(
             "- reads file names from a pipe, as in: find . -name '*.xml' | yoloprep ..."
         )
-    from yoloprep.text import bom_encoding
+    from yoloprep.files.text import bom_encoding
 
     data = sys.stdin.buffer.read()
     encoding = bom_encoding(data)  # PowerShell's pipes and files have one

@@ -10,9 +10,10 @@ from yoloprep.cli import shared
 from yoloprep.cli.printing import print_summary
 from yoloprep.cli.reviewing import print_written
 from yoloprep.cli.shared import Command, option, options_of, out_option, settings_of, sources_of
-from yoloprep.errors import UsageError, suggestion
-from yoloprep.options import READABLE, WRITABLE, Fit, Grid, Options, Tiling
-from yoloprep.recipe import PRESETS, SWITCHES, Recipe, names_a_step
+from yoloprep.core.errors import UsageError, suggestion
+from yoloprep.settings.commands import Fit, Grid, Tiling
+from yoloprep.settings.options import READABLE, WRITABLE, Options
+from yoloprep.settings.recipe import PRESETS, SWITCHES, Recipe, names_a_step
 
 _DIRECTIONS = [f"{source}2{target}" for source in ("auto", *READABLE) for target in WRITABLE]
 _OUT = "The folder to write."

@@ -3,19 +3,22 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from yoloprep.errors import UsageError
-from yoloprep.formats import coco, cvat, labelme, tensors, unread, voc, yolo
-from yoloprep.formats.coco_writer import CocoWriter
-from yoloprep.formats.collector import Draft
+from yoloprep.core.errors import UsageError
+from yoloprep.formats import cvat, labelme, tensors, voc
+from yoloprep.formats.coco import reader as coco
+from yoloprep.formats.coco.writer import CocoWriter
 from yoloprep.formats.named_rows import DOTA, KITTI
-from yoloprep.formats.source import Source
+from yoloprep.formats.unread import explain
 from yoloprep.formats.writer import Writer
-from yoloprep.formats.yolo_writer import DarknetWriter, YoloWriter
+from yoloprep.formats.yolo import reader as yolo
+from yoloprep.formats.yolo.writer import DarknetWriter, YoloWriter
+from yoloprep.sources.collector import RawDataset
+from yoloprep.sources.source import Source
 
 
 class Reader(NamedTuple):
     detect: Callable[[Source], bool]
-    read: Callable[[Source], Draft]
+    read: Callable[[Source], RawDataset]
     suffix: str  # of its label files
     sign: str  # what detection looks for
     lists_images: bool = False  # one label file describes many images
@@ -64,7 +67,7 @@ def format_of(source: Source) -> str:
             return stated
         instead = f"; it looks like {' or '.join(found)}" if found else ""
         if not found:
-            unread.refuse_known_kinds(source)
+            explain.refuse_known_kinds(source)
         raise UsageError(
             f"{source.name} holds no {stated} labels (looked for {READERS[stated].sign}){instead}"
         )
@@ -74,7 +77,7 @@ def format_of(source: Source) -> str:
             f" name one folder as SRC, or one format {_OVERRIDE}"
         )
     if not found:
-        unread.refuse_known_kinds(source)
+        explain.refuse_known_kinds(source)
         signs = "".join(f"\n  {name}: {reader.sign}" for name, reader in READERS.items())
         raise UsageError(
             f"no labels were recognised in {source.name}. Looked for:{signs}\n"

@@ -4,15 +4,16 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from yoloprep import masks, text
-from yoloprep.dataset import Dataset
-from yoloprep.errors import BadFileError
-from yoloprep.formats import attach, figures, words
-from yoloprep.formats.collector import NO_BOX, Collector, Draft, Ring
-from yoloprep.formats.label_kinds import CVAT_VIDEO
-from yoloprep.formats.source import Source, stem_of
-from yoloprep.images import too_large
-from yoloprep.text import Element
+from yoloprep.core.errors import BadFileError
+from yoloprep.files import text
+from yoloprep.files.images import too_large
+from yoloprep.files.text import Element
+from yoloprep.formats.unread.label_kinds import CVAT_VIDEO
+from yoloprep.geometry import masks
+from yoloprep.model.dataset import Dataset
+from yoloprep.sources import attach, folder_names, shapes
+from yoloprep.sources.collector import NO_BOX, Collector, RawDataset, Ring
+from yoloprep.sources.source import Source, stem_of
 
 
 def _files(source: Source, among: Sequence[str]) -> list[str]:
@@ -24,7 +25,7 @@ def detect(source: Source) -> bool:
     return bool(_files(source, list(source.samples(".xml"))))
 
 
-def read(source: Source) -> Draft:
+def read(source: Source) -> RawDataset:
     found = Collector(source.options, file_per_image=False)
     table: dict[str, None] = {}
     subsets: dict[int, str] = {}
@@ -46,11 +47,11 @@ def read(source: Source) -> Draft:
     source.ledger.absorb(found.ledger)
     hints = [subsets.get(row, "") for row in range(len(dataset.images))]
     dataset = attach.split_by_folders(source, attach.by_stated_name(source, dataset, hints))
-    return Draft(_split_by_subsets(dataset, hints), tuple(filter(None, table)))
+    return RawDataset(_split_by_subsets(dataset, hints), tuple(filter(None, table)))
 
 
 def _split_by_subsets(dataset: Dataset, subsets: list[str]) -> Dataset:
-    named = {subset: words.split_of_file(subset) for subset in set(subsets)}
+    named = {subset: folder_names.split_of_file(subset) for subset in set(subsets)}
     return attach.with_stated_splits(dataset, map(named.get, subsets))
 
 
@@ -90,17 +91,17 @@ def _parse_image(image: Element, found: Collector) -> None:
 def _rings(shape: Element) -> list[list[float]]:
     [rotation] = _numbers(shape, "rotation", 0)
     if shape.tag == "box":
-        return [figures.rectangle(_numbers(shape, "xtl ytl xbr ybr"), rotation)]
+        return [shapes.rectangle(_numbers(shape, "xtl ytl xbr ybr"), rotation)]
     if shape.tag == "ellipse":
         x, y, across, down = _numbers(shape, "cx cy rx ry")
-        return [figures.ellipse(x, y, across, down, rotation)]
+        return [shapes.ellipse(x, y, across, down, rotation)]
     if shape.tag == "polygon":
-        return [figures.polygon(re.split("[,;]", shape.get("points", "").strip(" ;")))]
+        return [shapes.polygon(re.split("[,;]", shape.get("points", "").strip(" ;")))]
     left, top, width, height = map(int, _numbers(shape, "left top width height"))
     if too_large(width, height):
         raise BadFileError("over-limit", f"a mask is {width}×{height}")
     try:
         runs = [int(run) for run in shape.get("rle", "").split(",")]
-        return figures.traced(masks.from_runs(runs, height, width), left, top)
+        return shapes.traced(masks.from_runs(runs, height, width), left, top)
     except ValueError:
         raise BadFileError("bad-row", "a mask's runs do not fit its size") from None

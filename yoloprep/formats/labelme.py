@@ -8,11 +8,11 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from yoloprep import text
-from yoloprep.errors import BadFileError
-from yoloprep.formats import attach, class_lists, figures
-from yoloprep.formats.collector import NO_BOX, Collector, Draft, collect
-from yoloprep.formats.source import Source
+from yoloprep.core.errors import BadFileError
+from yoloprep.files import text
+from yoloprep.sources import attach, class_lists, shapes
+from yoloprep.sources.collector import NO_BOX, Collector, RawDataset, collect
+from yoloprep.sources.source import Source
 
 _BOXES = ("rectangle", "oriented_rectangle", "rotation")
 _NO_REGIONS = ("point", "points", "line", "linestrip")
@@ -46,14 +46,14 @@ def detect(source: Source) -> bool:
     return any(is_labelme(text.peek(p, source.options.encoding)) for p in source.samples(".json"))
 
 
-def read(source: Source) -> Draft:
+def read(source: Source) -> RawDataset:
     dataset = attach.by_own_stem(source, collect(source, _parse, source.chosen[".json"]))
     images, paths = dataset.images, dataset.images.path.copy()
     for row in np.flatnonzero((paths == "") & images.usable):
         fields = text.read_json(images.origin[row], source.options.encoding, dict)
         if fields.get("imageData"):
             paths[row] = images.origin[row]
-    return Draft(dataset.with_images(path=paths), class_lists.table_beside(source, dataset))
+    return RawDataset(dataset.with_images(path=paths), class_lists.table_beside(source, dataset))
 
 
 def _parse(path: str, found: Collector) -> None:
@@ -90,16 +90,16 @@ def _parse(path: str, found: Collector) -> None:
 def _rings(shape: _Shape) -> list[list[float]]:
     if any(len(point) != 2 for point in shape.points):
         raise BadFileError("bad-row", f"a point of {shape.label!r} is not [x, y]")
-    ring = figures.polygon([value for point in shape.points for value in point])
+    ring = shapes.polygon([value for point in shape.points for value in point])
     if shape.shape_type == "circle" and len(ring) == 4:
         radius = math.dist(ring[:2], ring[2:])
-        return [figures.ellipse(ring[0], ring[1], radius, radius)]
+        return [shapes.ellipse(ring[0], ring[1], radius, radius)]
     if shape.shape_type == "mask":
         from PIL import Image
 
         try:
             png = Image.open(io.BytesIO(base64.b64decode(shape.mask or "")), formats=["PNG"])
-            return figures.traced(np.array(png.convert("L")), int(ring[0]), int(ring[1]))
+            return shapes.traced(np.array(png.convert("L")), int(ring[0]), int(ring[1]))
         except OSError, ValueError, SyntaxError, Image.DecompressionBombError:
             raise BadFileError("bad-row", f"the mask of {shape.label!r} is damaged") from None
     if shape.shape_type not in (None, "polygon", *_BOXES):

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from yoloprep import text
-from yoloprep.errors import BadFileError
-from yoloprep.formats import attach, class_lists, figures
-from yoloprep.formats.collector import NO_BOX, Collector, Draft, collect
-from yoloprep.formats.source import Source, by_folder
-from yoloprep.text import is_number
+from yoloprep.core.errors import BadFileError
+from yoloprep.files import text
+from yoloprep.files.text import is_number
+from yoloprep.sources import attach, class_lists, shapes
+from yoloprep.sources.collector import NO_BOX, Collector, RawDataset, collect
+from yoloprep.sources.source import Source, by_folder
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class RowFormat:
     def detect(self, source: Source) -> bool:
         return any(self._holds_labels(source, path) for path in source.samples(".txt"))
 
-    def read(self, source: Source) -> Draft:
+    def read(self, source: Source) -> RawDataset:
         others = set(source.named(*class_lists.FILE_NAMES, "readme.txt"))
         files = [
             path
@@ -30,7 +30,7 @@ class RowFormat:
         ]
         files = files or [path for path in source.chosen[".txt"] if path not in others]
         dataset = attach.by_own_stem(source, collect(source, self._parse, files))
-        return Draft(dataset, class_lists.table_beside(source, dataset))
+        return RawDataset(dataset, class_lists.table_beside(source, dataset))
 
     def _holds_labels(self, source: Source, path: str) -> bool:
         rows = text.rows(text.peek(path, source.options.encoding))[:3]
@@ -90,7 +90,7 @@ def _parse_dota(fields: list[str], line: int, found: Collector) -> None:
     flagged = len(fields) > 9 and is_number(fields[-1])
     name = " ".join(fields[8 : len(fields) - flagged])
     difficult = flagged and fields[-1] != "0"
-    found.add(name, NO_BOX, line, outline=[figures.polygon(fields[:8])], difficult=difficult)
+    found.add(name, NO_BOX, line, outline=[shapes.polygon(fields[:8])], difficult=difficult)
 
 
 KITTI = RowFormat(_is_kitti, _parse_kitti)

@@ -6,11 +6,11 @@ the one that the labels and the new images show.
 
 import numpy as np
 
-from yoloprep import jpeg
-from yoloprep.arrays import Array, where
-from yoloprep.dataset import Images
-from yoloprep.errors import BadFileError
-from yoloprep.images import FULL_DEPTH, image_bytes, read_header
+from yoloprep.core.arrays import Array, where
+from yoloprep.core.errors import BadFileError
+from yoloprep.files import jpeg
+from yoloprep.files.images import FULL_DEPTH, image_bytes, read_header
+from yoloprep.model.dataset import Images
 
 _CODECS = {"JPEG": "jpg", "MPO": "jpg", "JPEG2000": "jp2", "GIF": "png"}  # else Pillow's name
 
@@ -48,7 +48,7 @@ class Originals:
 
     def _encoded(self, row: int) -> memoryview:
         """Return the image upright and at the full range, in its own format unless that is GIF."""
-        from yoloprep import pixels
+        from yoloprep.files import pixels
 
         images = self._images
         path = images.path[row]

@@ -9,18 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from yoloprep import grid as targets
-from yoloprep import text
-from yoloprep.arrays import Array, column, where
-from yoloprep.dataset import SPLITS, Dataset, Images, Objects
-from yoloprep.errors import BadFileError, UsageError
-from yoloprep.findings import Ledger
-from yoloprep.folder import Folder, as_lines
-from yoloprep.formats import attach
-from yoloprep.formats.collector import Draft
-from yoloprep.formats.source import Source
+from yoloprep.core.arrays import Array, column, where
+from yoloprep.core.errors import BadFileError, UsageError
+from yoloprep.core.findings import Ledger
+from yoloprep.files import text
+from yoloprep.files.folder import Folder, as_lines
 from yoloprep.formats.writer import Index, Writer
-from yoloprep.options import Grid, Options
+from yoloprep.model import grid as targets
+from yoloprep.model.dataset import SPLITS, Dataset, Images, Objects
+from yoloprep.settings.commands import Grid
+from yoloprep.settings.options import WriteOptions
+from yoloprep.sources import attach
+from yoloprep.sources.collector import RawDataset
+from yoloprep.sources.source import Source
 
 DESCRIPTION = "tensors.json"
 TARGETS = "targets.npy"
@@ -41,7 +42,7 @@ def read_grid(file: str) -> tuple[Grid, dict[str, Any]]:
     return Grid(**{each.name: description[each.name] for each in Grid.described()}), description
 
 
-def read(source: Source) -> Draft:
+def read(source: Source) -> RawDataset:
     parts = []
     for file in source.named(DESCRIPTION)[:1]:
         try:
@@ -55,7 +56,7 @@ def read(source: Source) -> Draft:
     dataset = Dataset.concat(parts or [Dataset((), Images.of(0), Objects.of(0))])
     source.ledger.read += len(dataset.objects)
     dataset = attach.by_stated_name(source, dataset, [SPLITS[n] for n in dataset.images.split])
-    return Draft(dataset, dataset.classes, fractions=True)
+    return RawDataset(dataset, dataset.classes, fractions=True)
 
 
 def _read_split(folder: str, split: int, grid: Grid, classes: tuple[str, ...]) -> Dataset:
@@ -84,7 +85,7 @@ def _read_split(folder: str, split: int, grid: Grid, classes: tuple[str, ...]) -
         raise ValueError("a cell has a class that is not in the table")
     images = Images.of(
         len(names),
-        name=column(names),
+        stated_name=column(names),
         origin=column([os.path.join(folder, TARGETS)] * len(names)),
         size=np.array(load("sizes.npy"), np.int64).reshape(len(names), 2),
         split=np.full(len(names), split, np.int8),
@@ -114,7 +115,7 @@ class TensorWriter(Writer):
     MARKER = DESCRIPTION
     HOLDS_IMAGES = False
 
-    def __init__(self, dataset: Dataset, options: Options, grid: Grid) -> None:
+    def __init__(self, dataset: Dataset, options: WriteOptions, grid: Grid) -> None:
         super().__init__(dataset, options)
         self.grid, self.classes = grid, grid.num_classes or len(dataset.classes)
         if self.classes < len(dataset.classes):
@@ -136,7 +137,7 @@ class TensorWriter(Writer):
     def store_pixels(
         self, folder: Folder, pixels: Array, split: int, stem: str, number: int, ledger: Ledger
     ) -> str:
-        from yoloprep.pixels import rgb
+        from yoloprep.files.pixels import rgb
 
         values = rgb(pixels)
         if self.grid.pixels != "uint8":

@@ -7,16 +7,17 @@ from html import escape
 
 import numpy as np
 
-from yoloprep import boxes, text
-from yoloprep.dataset import Dataset
-from yoloprep.errors import BadFileError
-from yoloprep.findings import Ledger
-from yoloprep.folder import Folder, as_lines
-from yoloprep.formats import attach, class_lists, figures
-from yoloprep.formats.collector import NO_BOX, Collector, Draft, Ring, collect
-from yoloprep.formats.source import Source
+from yoloprep.core.errors import BadFileError
+from yoloprep.core.findings import Ledger
+from yoloprep.files import text
+from yoloprep.files.folder import Folder, as_lines
+from yoloprep.files.text import PLAIN_TAG, Element, number, truth
 from yoloprep.formats.writer import Index, Writer, stem
-from yoloprep.text import PLAIN_TAG, Element, number, truth
+from yoloprep.geometry import boxes
+from yoloprep.model.dataset import Dataset
+from yoloprep.sources import attach, class_lists, shapes
+from yoloprep.sources.collector import NO_BOX, Collector, RawDataset, Ring, collect
+from yoloprep.sources.source import Source
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _SHIFTS = {"raw": (0, 0, 0, 0), "devkit": (1, 1, 0, 0), "shift": (1, 1, 1, 1)}
@@ -28,10 +29,10 @@ def detect(source: Source) -> bool:
     return any(re.search(r"<(\w+:)?annotation[\s>/]", head, re.IGNORECASE) for head in heads)
 
 
-def read(source: Source) -> Draft:
+def read(source: Source) -> RawDataset:
     dataset = collect(source, _parse, source.chosen[".xml"])
     dataset = attach.by_own_stem(source, dataset)
-    return Draft(dataset, class_lists.table_beside(source, dataset))
+    return RawDataset(dataset, class_lists.table_beside(source, dataset))
 
 
 def _texts(element: Element) -> dict[str, str | None]:
@@ -107,7 +108,7 @@ def _parse_object(element: Element, found: Collector) -> None:
         line = element.sourceline
         for box in stated or [NO_BOX]:
             if degrees and stated:
-                box, rings = NO_BOX, [figures.rectangle(box, degrees)]
+                box, rings = NO_BOX, [shapes.rectangle(box, degrees)]
             found.add(name, box, line, difficult=difficult, truncated=truncated, outline=rings)
     except BadFileError as error:
         found.reject(error, element.sourceline)
@@ -125,7 +126,7 @@ def _rotated(element: Element) -> list[float]:
     """From roLabelImg, whose angle is in radians."""
     given = _texts(element)
     *sides, angle = (number(given.get(tag), tag) for tag in ("cx", "cy", "w", "h", "angle"))
-    return figures.rectangle(boxes.from_cxcywh(np.array([sides]))[0], math.degrees(angle))
+    return shapes.rectangle(boxes.from_cxcywh(np.array([sides]))[0], math.degrees(angle))
 
 
 def _ring(element: Element) -> list[float]:
@@ -135,7 +136,7 @@ def _ring(element: Element) -> list[float]:
     else:
         given = _texts(element)
         values = [given.get(f"{axis}{n + 1}") for n in range(len(given) // 2) for axis in "xy"]
-    return figures.polygon(values)
+    return shapes.polygon(values)
 
 
 class VocWriter(Writer):

@@ -5,13 +5,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from yoloprep.arrays import Array
-from yoloprep.dataset import SPLITS, Dataset, Images
-from yoloprep.findings import Ledger
-from yoloprep.folder import DryFolder, Folder
+from yoloprep.core.arrays import Array
+from yoloprep.core.findings import Ledger
+from yoloprep.files.folder import DryFolder, Folder
+from yoloprep.files.images import is_embedded, is_image
 from yoloprep.formats.originals import Originals
-from yoloprep.images import is_embedded, is_image
-from yoloprep.options import Options
+from yoloprep.model.dataset import SPLITS, Dataset, Images
+from yoloprep.settings.options import WriteOptions
 
 # For a split's name: what `write_labels` returned, in output order, as often as it is called.
 Index = Callable[[str], Iterator[bytes]]
@@ -27,7 +27,7 @@ class Writer:
     SPLITS_SHARE_FOLDER: ClassVar[bool] = False
     LOADERS_APPLY_EXIF: ClassVar[bool] = False  # if not, turned photos are stored upright
 
-    def __init__(self, dataset: Dataset, options: Options) -> None:
+    def __init__(self, dataset: Dataset, options: WriteOptions) -> None:
         self.options, self.splits = options, dataset.splits
         self.header = dataset.take(np.zeros(0, np.int64))  # everything but the rows
 
@@ -60,7 +60,7 @@ class Writer:
             if not path or (may_link and folder.link(name, path, symbolic=mode == "symlink")):
                 continue
             if isinstance(folder, DryFolder):
-                folder.sizes[name] = int(images.stamp[row, 0])
+                folder.sizes[name] = int(images.file_stat[row, 0])
             else:
                 folder.write(name, originals.content(row))
         return originals.names
@@ -69,7 +69,7 @@ class Writer:
         self, folder: Folder, pixels: Array, split: int, stem: str, number: int, ledger: Ledger
     ) -> str:
         """A new image, the `number`th of its split. Returns its file name."""
-        from yoloprep.pixels import encode, has_depth_or_alpha, suffix_for
+        from yoloprep.files.pixels import encode, has_depth_or_alpha, suffix_for
 
         suffix = self.options.image_format or suffix_for(pixels)
         name = f"{stem}.{suffix}"
@@ -86,9 +86,9 @@ class Writer:
         """The objects as the format will hold them."""
         if part.task != "obb":
             return part
-        from yoloprep import oriented
+        from yoloprep.geometry import oriented
 
-        outline = oriented.from_outlines(part.objects.outline, part.frames)
+        outline = oriented.from_outlines(part.objects.outline, part.image_sizes)
         return part.with_objects(outline=outline, box=outline.extents(part.objects.box))
 
     def write_labels(self, folder: Folder, split: str, part: Dataset) -> bytes:

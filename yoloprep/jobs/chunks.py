@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from yoloprep.dataset import Dataset
-from yoloprep.findings import Finding, Ledger
-from yoloprep.folder import BulkFolder, DryFolder, Fingerprint, Folder
+from yoloprep.core.findings import Finding, Ledger
+from yoloprep.files.folder import BulkFolder, DryFolder, Fingerprint, Folder
 from yoloprep.formats.writer import Writer
-from yoloprep.tuning import one_opencv_thread
-from yoloprep.work import Block, Make, Maker, Sink, Stage
+from yoloprep.jobs.work import Block, Make, Producer, Sink, Stage
+from yoloprep.model.dataset import Dataset
 from yoloprep.workers.threads import on_spare_cores
+from yoloprep.workers.tuning import one_opencv_thread
 
 _FEWEST_CHUNKS = 64  # in a stage, if it has as many outputs
 _SECONDS_TO_COPY = 0.0003  # for one output, roughly
@@ -36,7 +36,7 @@ def cut(stages: Sequence[Stage]) -> list[list[Chunk]]:
     for stage in stages:
         total, chunks = sum(block.outputs for block in stage), []
         for block in stage:
-            size = min(max(1, total // _FEWEST_CHUNKS), block.maker.CHUNK)
+            size = min(max(1, total // _FEWEST_CHUNKS), block.producer.CHUNK)
             for start in range(0, block.outputs, size):
                 chunks.append(Chunk(number, block, range(start, min(start + size, block.outputs))))
                 number += 1
@@ -63,9 +63,9 @@ def expected_seconds(dataset: Dataset, run: list[Chunk]) -> float:
     """Estimate one core's time for a run, to tell whether workers are worth starting."""
     block = run[0].block
     outputs = sum(len(chunk.outputs) for chunk in run)
-    if not block.maker.DRAWS:
+    if not block.producer.DRAWS:
         return outputs * _SECONDS_TO_COPY
-    source_bytes = int(dataset.images.stamp[block.rows, 0].sum())
+    source_bytes = int(dataset.images.file_stat[block.rows, 0].sum())
     return outputs * _SECONDS_TO_DRAW + source_bytes * _SECONDS_PER_SOURCE_BYTE
 
 
@@ -141,7 +141,7 @@ class Task(NamedTuple):
     """Chunks of one block, with all that a worker on any machine needs for them."""
 
     block: Dataset
-    maker: Maker
+    producer: Producer
     chunks: list[tuple[int, range]]
     writer: Writer
     stores: Stores | None  # None in a dry run
@@ -157,7 +157,7 @@ def tasks(
 ) -> Iterator[Task]:
     for run in of:
         block, chunks = run[0].block, [(chunk.number, chunk.outputs) for chunk in run]
-        yield Task(dataset.take(block.rows), block.maker, chunks, writer, stores, renders)
+        yield Task(dataset.take(block.rows), block.producer, chunks, writer, stores, renders)
 
 
 def perform(task: Task) -> list[Receipt]:
@@ -173,8 +173,8 @@ def perform(task: Task) -> list[Receipt]:
             receipts[number] = receipt
 
     with one_opencv_thread():
-        make = task.maker.start(task.block)
-        if task.maker.DRAWS and task.renders:
+        make = task.producer.start(task.block)
+        if task.producer.DRAWS and task.renders:
             on_spare_cores(finish, task.chunks)
         else:
             list(map(finish, task.chunks))
@@ -182,7 +182,7 @@ def perform(task: Task) -> list[Receipt]:
 
 
 def _make_chunk(task: Task, make: Make, outputs: range) -> Receipt:
-    kind = BulkFolder if task.maker.DRAWS else Folder
+    kind = BulkFolder if task.producer.DRAWS else Folder
     folder = kind(task.stores.files) if task.stores else DryFolder("")
     sink = Sink(task.writer, folder, task.renders)
     part = task.writer.select(make(outputs, sink), sink.ledger)

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64
 
-from yoloprep.dataset import Dataset
-from yoloprep.outlines import Outlines
-from yoloprep.version import versions
+from yoloprep.core.version import versions
+from yoloprep.geometry.outlines import Outlines
+from yoloprep.model.dataset import Dataset
 
 Identity = dict[str, dict[str, Any]]
 
 
 def identity_of(settings: dict[str, Any], code: str, dataset: Dataset, redraws: bool) -> Identity:
     images = dataset.images.columns()
-    files = [images.pop(name) for name in ("stamp", "size", "orientation")]
+    files = [images.pop(name) for name in ("file_stat", "size", "orientation")]
     inputs = {
         "the classes": _digest(
             dataset.classes, dataset.task, dataset.skeletons, dataset.category_ids

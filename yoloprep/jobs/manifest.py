@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, Self
 
-from yoloprep.folder import RUN_RECORD, Fingerprint, fingerprint_of
-from yoloprep.images import is_image
+from yoloprep.files.folder import RUN_RECORD, Fingerprint, fingerprint_of
+from yoloprep.files.images import is_image
 from yoloprep.jobs.identity import Identity
 
 

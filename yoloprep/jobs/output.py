@@ -10,15 +10,15 @@ from typing import Any
 
 from locket import LockError, lock_file
 
-from yoloprep.errors import UsageError, YoloprepError, abridged
-from yoloprep.findings import counted
-from yoloprep.folder import RUN_RECORD, STATE, Folder, fingerprint_of
+from yoloprep.core.errors import UsageError, YoloprepError, abridged
+from yoloprep.core.findings import counted
+from yoloprep.files.folder import RUN_RECORD, STATE, Folder, fingerprint_of
 from yoloprep.jobs import publish
 from yoloprep.jobs.chunks import Stores
 from yoloprep.jobs.edits import Edits
 from yoloprep.jobs.identity import Identity, differences
 from yoloprep.jobs.manifest import Manifest
-from yoloprep.options import Options
+from yoloprep.settings.options import JobOptions
 
 FORMAT_VERSION = 1
 _MANIFEST = f"{STATE}/manifest.json"  # the finished job, and every file that it wrote
@@ -31,12 +31,14 @@ _SECONDS_FOR_KILLED_RUN = 1  # its workers hold the lock until they notice
 def finish_publishing(out: str) -> None:
     """Complete a dataset whose run was killed while it moved the files into place."""
     if os.path.exists(os.path.join(out, _MOVES)):
-        with Output(out, {}, Options(), []).alone():
+        with Output(out, {}, JobOptions(), []).locked():
             pass
 
 
 class Output:
-    def __init__(self, out: str, identity: Identity, options: Options, folders: list[str]) -> None:
+    def __init__(
+        self, out: str, identity: Identity, options: JobOptions, folders: list[str]
+    ) -> None:
         self._folders = [f"{folder}/" for folder in folders]
         self.out, self.identity, self.options = out, identity, options
         self.shard, self.shards = options.shard_of()
@@ -75,7 +77,7 @@ class Output:
             raise self._unreadable(_MANIFEST) from None
 
     @contextmanager
-    def alone(self) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
         """No other run looks at OUT's state meanwhile."""
         os.makedirs(self._path(STATE), exist_ok=True)
         with lock_file(self._path(f"{STATE}/lock")):
@@ -90,7 +92,7 @@ class Output:
             raise UsageError(f"{self.out} is a file; the output must be a folder")
         if not os.path.isdir(self._path(STATE)):  # so that a refusal leaves no trace
             self._require_vacant()
-        with self.alone():
+        with self.locked():
             finished = self._finished()
             if unfinished := self._read(_JOB):
                 self._take_over(unfinished["job"], finished)
@@ -193,14 +195,14 @@ class Output:
         self._claim.close()
 
     def is_last(self) -> bool:
-        """Record this shard as done. Call it `alone`."""
+        """Record this shard as done. Call it `locked`."""
         self.leave()
         done = [self._path(f"{_UNFINISHED}/{n}.of{self.shards}.done") for n in range(self.shards)]
         publish.write_json(done[self.shard], True)
         return all(map(os.path.exists, done))
 
     def publish(self, staged: Folder, last: list[str]) -> None:
-        """Put the staged files in place of the earlier dataset, or mend it. Call it `alone`."""
+        """Put the staged files in place of the earlier dataset, or mend it. Call it `locked`."""
         earlier = self._finished()
         if earlier and self._keeps(earlier):
             self._mend(earlier)
@@ -244,7 +246,7 @@ class Output:
         """For a job that can never finish. Other shards may still be using the folder."""
         if self.shards > 1:
             return
-        with self.alone():
+        with self.locked():
             self.leave()
             self._discard()
         if not os.path.exists(self._path(_MANIFEST)):

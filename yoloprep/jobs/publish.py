@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Collection, Iterator
 
-from yoloprep.errors import YoloprepError
+from yoloprep.core.errors import YoloprepError
 
 Move = tuple[str, str]  # both within OUT
 

@@ -6,19 +6,20 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from yoloprep import provenance
-from yoloprep.dataset import SPLITS, TRAIN, Dataset
-from yoloprep.errors import BadFileError, UsageError, YoloprepError
-from yoloprep.findings import DatasetError, Ledger, enforce
-from yoloprep.folder import RUN_RECORD, DryFolder, Folder
-from yoloprep.formats.source import Reading
+from yoloprep.core.errors import BadFileError, UsageError, YoloprepError
+from yoloprep.core.findings import DatasetError, Ledger, enforce
+from yoloprep.files import provenance
+from yoloprep.files.folder import RUN_RECORD, DryFolder, Folder
 from yoloprep.formats.writer import Writer
 from yoloprep.jobs import chunks
 from yoloprep.jobs.chunks import Chunk, Receipt, Stores, Tally
 from yoloprep.jobs.identity import identity_of
 from yoloprep.jobs.output import FORMAT_VERSION, Output
-from yoloprep.summary import ClassCounts, ImageCounts, ObjectCounts, Summary
-from yoloprep.work import Stage
+from yoloprep.jobs.summary import ClassCounts, ImageCounts, ObjectCounts, Summary
+from yoloprep.jobs.work import Stage
+from yoloprep.model.dataset import SPLITS, TRAIN, Dataset
+from yoloprep.settings.options import Options
+from yoloprep.sources.source import ReadContext
 from yoloprep.workers.progress import watching
 
 _SAMPLES = 6  # new images that a dry run makes, to measure them
@@ -28,7 +29,8 @@ Receipts = Callable[[], Iterator[Receipt]]
 
 @dataclass(frozen=True)
 class Job:
-    reading: Reading
+    context: ReadContext
+    options: Options
     dataset: Dataset
     command: str
     writer: Writer
@@ -39,23 +41,24 @@ class Job:
 
 
 def run(job: Job, out: str) -> Summary:
-    options = job.reading.options
-    enforce(job.reading.ledger.findings, strict=options.strict, skip_bad=options.skip_bad)
+    options = job.options
+    enforce(job.context.ledger.findings, strict=options.strict, skip_bad=options.skip_bad)
     stages = chunks.cut(job.stages)
     if not any(stages):
-        raise DatasetError("there is nothing to write", job.reading.ledger.findings)
+        raise DatasetError("there is nothing to write", job.context.ledger.findings)
     shard, shards = options.shard_of()
     own = [chunks.parts(stage, shards)[shard] for stage in stages]
     if options.dry_run:
         return _dry_run(job, out, own)
     settings = {"command": job.command, **options.as_json(), **job.settings}
-    identity = identity_of(settings, job.code, job.dataset, job.reading.redraws)
+    settings["bit_depth"] = job.dataset.bit_depth  # as measured, where it was not given
+    identity = identity_of(settings, job.code, job.dataset, job.context.redraws)
     output = Output(out, identity, options, job.writer.folders())
     if not output.join():
         return _recorded_summary(job, out)
     try:
         _perform(job, own, output.stores)
-        with output.alone():
+        with output.locked():
             if output.is_last():
                 return _complete(job, output, stages)
             return _summary(job, out, "partial", _total(_stored(own, output.stores)), Ledger())
@@ -70,7 +73,7 @@ def run(job: Job, out: str) -> Summary:
 
 
 def _perform(job: Job, stages: list[list[Chunk]], stores: Stores) -> None:
-    workers, options = job.reading.workers, job.reading.options
+    workers, options = job.context.workers, job.options
     before = set(os.listdir(stores.receipts))
     waiting = [
         [c for c in stage if str(c.number) not in before or not stores.is_done(c)]
@@ -103,7 +106,7 @@ def _total(receipts: Receipts) -> Tally:
 
 def _finish(job: Job, folder: Folder, receipts: Receipts) -> Tally:
     """Write the files that speak for the whole dataset."""
-    tally, options = _total(receipts), job.reading.options
+    tally, options = _total(receipts), job.options
     enforce(tally.ledger.findings, strict=options.strict, skip_bad=options.skip_bad)
     job.writer.splits = [name for n, name in enumerate(SPLITS) if tally.images[n]]
     if not job.writer.splits:
@@ -127,7 +130,7 @@ def _complete(job: Job, output: Output, stages: list[list[Chunk]]) -> Summary:
         _perform(job, stages, output.stores)
     folder = Folder(output.stores.files)
     tally = _finish(job, folder, _stored(stages, output.stores))
-    summary = _summary(job, output.out, "complete", tally, job.reading.ledger)
+    summary = _summary(job, output.out, "complete", tally, job.context.ledger)
     renamed = {f.image: f.file for f in summary.findings if f.code == "renamed"}
     counts = {
         k: v
@@ -153,7 +156,7 @@ def _recorded_summary(job: Job, out: str) -> Summary:
             record = json.load(file)
         counts = ImageCounts(**record["images"]), ObjectCounts(**record["objects"])
         classes = [ClassCounts(**each) for each in record["classes"]]
-        findings = job.reading.ledger.findings
+        findings = job.context.ledger.findings
         return Summary(
             job.command,
             "complete",
@@ -169,7 +172,7 @@ def _recorded_summary(job: Job, out: str) -> Summary:
 
 
 def _dry_run(job: Job, out: str, stages: list[list[Chunk]]) -> Summary:
-    workers = job.reading.workers
+    workers = job.context.workers
 
     def receipts_of(runs: list[list[Chunk]], renders: bool) -> list[Receipt]:
         tasks = chunks.tasks(job.dataset, runs, job.writer, None, renders)
@@ -182,7 +185,7 @@ def _dry_run(job: Job, out: str, stages: list[list[Chunk]]) -> Summary:
 
     receipts = receipts_of([run for s in stages for run in chunks.runs(s, workers.size)], False)
     tally = _finish(job, DryFolder(""), lambda: iter(receipts)) if receipts else Tally()
-    drawn = [chunk for stage in stages for chunk in stage if chunk.block.maker.DRAWS]
+    drawn = [chunk for stage in stages for chunk in stage if chunk.block.producer.DRAWS]
     samples = [[c._replace(outputs=c.outputs[:1])] for c in drawn[:: len(drawn) // _SAMPLES + 1]]
     if samples:
         try:
@@ -191,15 +194,15 @@ def _dry_run(job: Job, out: str, stages: list[list[Chunk]]) -> Summary:
             raise _every_bad_image(job, error) from None
         each = sum(job.writer.pixel_bytes(receipt.tally.sizes) for receipt in made) / len(made)
         tally.sizes["new images"] = round(each * sum(len(chunk.outputs) for chunk in drawn))
-    return _summary(job, out, "dry-run", tally, job.reading.ledger)
+    return _summary(job, out, "dry-run", tally, job.context.ledger)
 
 
 def _every_bad_image(job: Job, first: BadFileError) -> YoloprepError:
     """One image failed to decode. Name all that would, so that one more run is enough."""
     from yoloprep.prepare.decodable import decodable
 
-    decodable(job.dataset, job.reading)
-    findings = job.reading.ledger.findings
+    decodable(job.dataset, job.context)
+    findings = job.context.ledger.findings
     try:
         enforce(findings, strict=False, skip_bad=False)
     except DatasetError as error:
@@ -223,7 +226,7 @@ def _summary(job: Job, out: str, status: str, tally: Tally, prepared: Ledger) ->
             dropped=dict(sorted(prepared.images_dropped.items())),
         ),
         ObjectCounts(
-            in_source=job.reading.ledger.read,
+            in_source=job.context.ledger.read,
             read=prepared.dropped.total() + tally.ledger.read,
             written=tally.objects.total(),
             dropped=dict(sorted(dropped.items())),
@@ -233,5 +236,5 @@ def _summary(job: Job, out: str, status: str, tally: Tally, prepared: Ledger) ->
             for label, name in enumerate(job.dataset.classes)
         ],
         sum(tally.sizes.values()),
-        [*job.reading.ledger.findings, *tally.ledger.findings],
+        [*job.context.ledger.findings, *tally.ledger.findings],
     )

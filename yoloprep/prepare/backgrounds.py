@@ -4,13 +4,13 @@ import os
 
 import numpy as np
 
-from yoloprep.arrays import Array, where
-from yoloprep.dataset import SPLITS, Dataset
-from yoloprep.findings import Ledger, counted
-from yoloprep.folder import RUN_RECORD
+from yoloprep.core.arrays import Array, where
+from yoloprep.core.findings import Ledger, counted
+from yoloprep.files.folder import RUN_RECORD
 from yoloprep.formats import Reader
-from yoloprep.formats.source import Source, name_of
-from yoloprep.formats.unread import lacks_label_file
+from yoloprep.formats.unread.explain import lacks_label_file
+from yoloprep.model.dataset import SPLITS, Dataset
+from yoloprep.sources.source import Source, name_of
 
 
 def only_stated(source: Source, dataset: Dataset, reader: Reader) -> Dataset:
@@ -48,7 +48,7 @@ def without_uncarried(dataset: Dataset, mask: Array, reason: str, ledger: Ledger
     """Drop objects that no label can carry, and remember that their images still show them."""
     rows = dataset.objects.image[mask]
     images = dataset.images
-    ledger.incomplete.update(zip(images.origin[rows], images.name[rows], strict=True))
+    ledger.incomplete.update(zip(images.origin[rows], images.stated_name[rows], strict=True))
     return dataset.without_objects(mask, reason, ledger)
 
 
@@ -57,7 +57,7 @@ def without_incomplete(dataset: Dataset, ledger: Ledger) -> Dataset:
     images = dataset.images
     incomplete = _incomplete(dataset, ledger)
     for row in where(incomplete):
-        name = name_of(images.path[row] or images.name[row])
+        name = name_of(images.path[row] or images.stated_name[row])
         message = f"{name} has only objects that the output cannot carry"
         ledger.report("no-object-left", images.origin[row], message, 0, images.path[row])
     return dataset.without_images(incomplete, "no-object-left", ledger)
@@ -69,5 +69,7 @@ def _incomplete(dataset: Dataset, ledger: Ledger) -> Array:
     mask = np.zeros(len(images), bool)
     for row in where(dataset.counts == 0):
         origin = images.origin[row]
-        mask[row] = not ledger.incomplete.isdisjoint([(origin, ""), (origin, images.name[row])])
+        mask[row] = not ledger.incomplete.isdisjoint(
+            [(origin, ""), (origin, images.stated_name[row])]
+        )
     return mask

@@ -5,47 +5,48 @@ from dataclasses import replace
 
 import numpy as np
 
-from yoloprep import boxes
-from yoloprep.arrays import Array
-from yoloprep.dataset import Dataset, Objects
-from yoloprep.errors import UsageError, abridged, suggestion
-from yoloprep.findings import DatasetError, Ledger
-from yoloprep.formats import class_lists, skeletons
-from yoloprep.formats.collector import Draft
-from yoloprep.formats.source import Reading, Source
-from yoloprep.options import Names, Options
+from yoloprep.core.arrays import Array
+from yoloprep.core.errors import UsageError, abridged, suggestion
+from yoloprep.core.findings import DatasetError, Ledger
+from yoloprep.files.text import clean_name
+from yoloprep.geometry import boxes
+from yoloprep.model import skeletons
+from yoloprep.model.dataset import Dataset, Objects
 from yoloprep.prepare import backgrounds
-from yoloprep.text import clean_name
+from yoloprep.prepare.splits.earlier import Inheritance
+from yoloprep.settings.options import ClassOptions, Names
+from yoloprep.sources import class_lists
+from yoloprep.sources.collector import RawDataset
+from yoloprep.sources.source import ReadContext, Source
 
 _ROUNDING = 0.01  # pixels that a side may have lost in a label file
 
 
 def merge(
-    drafts: Sequence[Draft],
+    raw_datasets: Sequence[RawDataset],
     sources: Sequence[Source],
     task: str | None,
-    inherited: Sequence[str],
-    reading: Reading,
+    inheritance: Inheritance,
+    context: ReadContext,
 ) -> Dataset:
     """The sources as one, with classes renamed and joined by name.
 
-    The `inherited` classes of an earlier dataset keep their places, unless --classes is given.
+    The classes of an earlier dataset keep their places, unless --classes is given.
     """
-    options, ledger = reading.options, reading.ledger
-    known = {name for draft in drafts for name in (*draft.table, *draft.dataset.classes)}
+    options, ledger = context.options, context.ledger
+    known = {name for raw in raw_datasets for name in (*raw.table, *raw.dataset.classes)}
     renames = pairs(options.rename, "--rename", known)
     _require_known(renames, known, "--rename")
-    parts = [draft.dataset for draft in drafts]
+    parts = [raw.dataset for raw in raw_datasets]
     if task in (None, "pose"):
         parts = skeletons.aligned(parts, ledger, renames)
     parts = [_renamed(part, renames) for part in parts]
-    tables = [[renames.get(name, name) for name in draft.table] for draft in drafts]
+    tables = [[renames.get(name, name) for name in raw.table] for raw in raw_datasets]
     declared = dict.fromkeys(name for table in tables for name in table)
     every = [*declared, *sorted({name for p in parts for name in p.classes} - set(declared))]
     pinned = class_lists.from_option(options.classes, options.encoding)
     unwanted = unwanted_classes(options, list(dict.fromkeys([*every, *pinned])))
-    if not options.like and set(inherited).isdisjoint(every):  # OUT holds some other dataset
-        inherited = ()
+    inherited = inheritance.classes_for(every)
     kept = [
         name if renames.get(name) in inherited else renames.get(name, name) for name in inherited
     ]
@@ -55,7 +56,7 @@ def merge(
         stray = _has_class(part, set(part.classes) - allowed)
         fault = f"is not in {'--classes' if pinned else 'the class list'}"
         part.report_objects(stray, "unknown-class", fault, ledger)
-        part = part.condemning(stray)
+        part = part.mark_unusable(stray)
         parts[number] = part.without_images(~part.images.usable, "bad-file", ledger)
         absent = [name for name in table if name not in {*own, *part.classes}]
         if absent and len(parts) > 1:
@@ -67,12 +68,14 @@ def merge(
     return replace(dataset.relabelled(table), task=task)
 
 
-def unwanted_classes(options: Options, known: list[str]) -> set[str]:
+def unwanted_classes(options: ClassOptions, known: list[str]) -> set[str]:
     keep, drop = listed(options.keep, "--keep", known), listed(options.drop, "--drop", known)
     return {name for name in known if name in drop or (keep and name not in keep)}
 
 
-def filtered(dataset: Dataset, options: Options, flags_crowds: bool, ledger: Ledger) -> Dataset:
+def filtered(
+    dataset: Dataset, options: ClassOptions, flags_crowds: bool, ledger: Ledger
+) -> Dataset:
     if not options.crowd and not flags_crowds:  # our default, not the user's filter
         crowds = dataset.objects.crowd
         if len(crowds) and crowds.all():
@@ -92,7 +95,7 @@ def filtered(dataset: Dataset, options: Options, flags_crowds: bool, ledger: Led
     return dataset
 
 
-def without_small(dataset: Dataset, options: Options, ledger: Ledger) -> Dataset:
+def without_small(dataset: Dataset, options: ClassOptions, ledger: Ledger) -> Dataset:
     """Apply --min-box to boxes that have been clipped to their images."""
     if not options.min_box:
         return dataset
@@ -103,7 +106,7 @@ def without_small(dataset: Dataset, options: Options, ledger: Ledger) -> Dataset
 
 
 def _after_filter(
-    dataset: Dataset, had_objects: Array, options: Options, option: str, ledger: Ledger
+    dataset: Dataset, had_objects: Array, options: ClassOptions, option: str, ledger: Ledger
 ) -> Dataset:
     if had_objects.any() and not len(dataset.objects):
         raise DatasetError(f"every object was filtered out; see {option}", ledger.findings)

@@ -6,20 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from yoloprep import pixels
-from yoloprep.arrays import Array
-from yoloprep.dataset import Dataset
-from yoloprep.errors import BadFileError
-from yoloprep.findings import Finding
-from yoloprep.formats.source import Reading
+from yoloprep.core.arrays import Array
+from yoloprep.core.errors import BadFileError
+from yoloprep.core.findings import Finding
+from yoloprep.files import pixels
+from yoloprep.model.dataset import Dataset
 from yoloprep.prepare.names import numbered
-from yoloprep.tuning import one_opencv_thread
+from yoloprep.sources.source import ReadContext
+from yoloprep.workers.tuning import one_opencv_thread
 
 
-def inspect_all(paths: list[str], reading: Reading, describe: Callable[[Array], Any]) -> list[Any]:
+def inspect_all(
+    paths: list[str], context: ReadContext, describe: Callable[[Array], Any]
+) -> list[Any]:
     """What `describe` makes of each image's reduced pixels, or None where it does not decode."""
-    batches = reading.workers.batches("Decoding images", partial(_inspect, describe), paths, 8)
-    ledger = reading.ledger
+    batches = context.workers.batches("Decoding images", partial(_inspect, describe), paths, 8)
+    ledger = context.ledger
     repaired = {finding.file for finding in ledger.findings if finding.code == "unfinished-image"}
     ledger.findings += [
         finding
@@ -30,10 +32,10 @@ def inspect_all(paths: list[str], reading: Reading, describe: Callable[[Array], 
     return [value for values, _ in batches for value in values]
 
 
-def decodable(dataset: Dataset, reading: Reading) -> Dataset:
-    lengths = inspect_all(dataset.images.path.tolist(), reading, len)
+def decodable(dataset: Dataset, context: ReadContext) -> Dataset:
+    lengths = inspect_all(dataset.images.path.tolist(), context, len)
     bad = np.array([length is None for length in lengths], bool)
-    return numbered(dataset.without_images(bad, "bad-file", reading.ledger))
+    return numbered(dataset.without_images(bad, "bad-file", context.ledger))
 
 
 def _inspect(

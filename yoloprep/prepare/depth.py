@@ -5,25 +5,25 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from yoloprep import text
-from yoloprep.dataset import Dataset
-from yoloprep.errors import BadFileError
-from yoloprep.findings import counted
-from yoloprep.folder import RUN_RECORD
-from yoloprep.formats.source import Reading
-from yoloprep.images import FULL_DEPTH
+from yoloprep.core.errors import BadFileError
+from yoloprep.core.findings import counted
+from yoloprep.files import text
+from yoloprep.files.folder import RUN_RECORD
+from yoloprep.files.images import FULL_DEPTH
+from yoloprep.model.dataset import Dataset
+from yoloprep.sources.source import ReadContext
 
 _USUAL_DEPTHS = (10, 12, 14, FULL_DEPTH)
 
 
-def with_bit_depth(dataset: Dataset, reading: Reading, *, measure: bool = True) -> Dataset:
+def with_bit_depth(dataset: Dataset, context: ReadContext, *, measure: bool = True) -> Dataset:
     """Return the dataset with `bit_depth` set, and `images.bits` to match.
 
     The depth is --bit-depth, or with `measure` the least that holds the brightest pixel of any
     image. Images that an earlier run scaled to the full range keep that.
     """
     images = dataset.images
-    stated = reading.options.bit_depth
+    stated = context.options.bit_depth
     if not images.bits.any():
         return dataset
     outputs = tuple(os.path.join(root, "") for root in dataset.roots if _is_scaled(root))
@@ -34,19 +34,19 @@ def with_bit_depth(dataset: Dataset, reading: Reading, *, measure: bool = True) 
     if not measure and not stated:
         return dataset
     paths = images.path[rows].tolist()
-    batches = reading.workers.batches("Measuring 16-bit images", _brightest, paths, 8)
+    batches = context.workers.batches("Measuring 16-bit images", _brightest, paths, 8)
     peaks = [peak for batch in batches for peak in batch]
     depth = stated or next(bits for bits in _USUAL_DEPTHS if max(peaks) < 1 << bits)
     for path, peak in zip(paths, peaks, strict=True):
         if peak >= 1 << depth:
             message = f"has values up to {peak:,}; those beyond {depth} bits became white"
-            reading.ledger.report("bit-depth", path, message)
+            context.ledger.report("bit-depth", path, message)
     if not stated and depth < FULL_DEPTH:
         message = (
             f"no value in {counted(len(rows), '16-bit image')} is above {max(peaks):,},"
             f" so {depth} bits were scaled to the full range"
         )
-        reading.ledger.report("bit-depth", "", message)
+        context.ledger.report("bit-depth", "", message)
     return dataset.with_bit_depth(depth, rows)
 
 
@@ -60,7 +60,7 @@ def _is_scaled(root: str) -> bool:
 
 
 def _brightest(paths: Sequence[str]) -> list[int]:
-    from yoloprep import pixels
+    from yoloprep.files import pixels
 
     peaks = []
     for path in paths:

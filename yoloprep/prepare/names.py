@@ -7,14 +7,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from yoloprep.arrays import column, ranks
-from yoloprep.dataset import SPLITS, Dataset
-from yoloprep.findings import Ledger
-from yoloprep.formats.pairing import split_name
-from yoloprep.formats.source import name_of
-from yoloprep.formats.words import essence, fold
+from yoloprep.core.arrays import column, ranks
+from yoloprep.core.findings import Ledger
+from yoloprep.files.images import is_embedded
 from yoloprep.formats.writer import Writer
-from yoloprep.images import is_embedded
+from yoloprep.model.dataset import SPLITS, Dataset
+from yoloprep.sources.folder_names import fold, normalized_name
+from yoloprep.sources.pairing import split_name
+from yoloprep.sources.source import name_of
 
 _UNSAFE = re.compile("^[. ]|[\0-\x1f\x7f\x85\u2028\u2029\ud800-\udfff\ufffe\uffff\\\\/]| $")
 _PLAIN = re.compile(r"\w[\w.-]{0,190}\.(jpg|png|JPG|jpeg)", re.ASCII)  # needs no further look
@@ -25,7 +25,7 @@ _KNOWN_AS = {".jfif": ".jpg", ".jpe": ".jpg", "": ".jpg"}
 def named(dataset: Dataset, writer: type[Writer] | None, ledger: Ledger) -> Dataset:
     """In output order: by split, then by name."""
     images, safe_name = dataset.images, (writer or Writer).safe_name
-    given = list(map(_own_name, images.name.tolist(), images.path.tolist()))
+    given = list(map(_own_name, images.stated_name.tolist(), images.path.tolist()))
     names = [safe_name(name if _PLAIN.fullmatch(name) else _safe_name(name)) for name in given]
     keys = [fold(name.rpartition(".")[0]) for name in names]
     resplit = dataset.split_rule is not None
@@ -36,7 +36,7 @@ def named(dataset: Dataset, writer: type[Writer] | None, ledger: Ledger) -> Data
         _set_apart(dataset, names, keys)
     for row in range(len(names)) if writer and names != given else ():
         if names[row] not in (given[row], f"{given[row]}.jpg"):
-            file = images.path[row] or images.name[row]
+            file = images.path[row] or images.stated_name[row]
             ledger.report("renamed", file, f"is now {names[row]}", 0, names[row])
     order = np.array(sorted(range(len(names)), key=names.__getitem__), np.int64)
     order = order[np.argsort(images.split[order], kind="stable")]
@@ -80,7 +80,7 @@ def _set_apart(dataset: Dataset, names: list[str], keys: list[str]) -> None:
     for row in sorted(colliding, key=lambda row: (dataset.images.source[row], files[row])):
         _, stem, suffix = split_name(names[row])
         own = (name for name in folders[row][::-1] if name not in shared[keys[row]])
-        folder = next((name for name in own if essence(name) not in ("", *SPLITS)), "")
+        folder = next((name for name in own if normalized_name(name) not in ("", *SPLITS)), "")
         base = wanted = _safe(f"{folder}_{stem}") if folder else stem
         scope = keys[row][: keys[row].rfind("/") + 1]
         numbers = attempts.setdefault(scope + fold(base), iter(range(2, len(names) + 3)))

@@ -8,14 +8,14 @@ from functools import cache
 import numpy as np
 from msgspec.structs import replace
 
-from yoloprep.arrays import Array, column, where
-from yoloprep.checksums import checksums
-from yoloprep.dataset import Dataset, Images
-from yoloprep.folder import RUN_RECORD
-from yoloprep.formats.pairing import split_name
-from yoloprep.formats.source import folder_of, lineage, name_of
+from yoloprep.core.arrays import Array, column, where
+from yoloprep.files.folder import RUN_RECORD
+from yoloprep.files.provenance import Original, ProvenanceRecord, read_provenance
+from yoloprep.model.dataset import Dataset, Images
+from yoloprep.prepare.checksums import checksums
 from yoloprep.prepare.marks import names_a_copy, without_our_marks
-from yoloprep.provenance import Original, ProvenanceRecord, read_provenance
+from yoloprep.sources.pairing import split_name
+from yoloprep.sources.source import folder_of, lineage, name_of
 from yoloprep.workers import Workers
 
 Reference = tuple[int, Original]  # a source's number, and an original that its records name
@@ -40,10 +40,10 @@ def with_provenance(dataset: Dataset, root: str) -> Dataset:
     images = dataset.images
     files = _files(images)
     folders = {folder_of(file) for file in images.path.tolist() if file} or {root}
-    if not any(map(records_for, folders)) and "__" not in "".join([*files, *images.name]):
+    if not any(map(records_for, folders)) and "__" not in "".join([*files, *images.stated_name]):
         return dataset
     found = []
-    for file, path, stated in zip(files, images.path, images.name, strict=True):
+    for file, path, stated in zip(files, images.path, images.stated_name, strict=True):
         stem = split_name(file)[1]
         candidates = records_for(folder_of(path) if path else root).get(stem, [])
         # The name that the labels state outlives a renaming of the file.
@@ -52,7 +52,7 @@ def with_provenance(dataset: Dataset, root: str) -> Dataset:
 
 
 def _files(images: Images) -> list[str]:
-    pairs = zip(images.path.tolist(), images.name.tolist(), strict=True)
+    pairs = zip(images.path.tolist(), images.stated_name.tolist(), strict=True)
     return [path or name for path, name in pairs]
 
 
@@ -155,7 +155,7 @@ def _rows_by_checksum(
 ) -> dict[str | None, list[int]]:
     """Read only the files that have the length of a wanted one."""
     lengths = {each.partition("-")[0] for each in wanted if each}
-    rows = where([str(length) in lengths for length in images.stamp[:, 0].tolist()])
+    rows = where([str(length) in lengths for length in images.file_stat[:, 0].tolist()])
     rows_of: dict[str | None, list[int]] = defaultdict(list)
     for row, found in zip(rows, checksums(images.path[rows].tolist(), workers), strict=True):
         if found:

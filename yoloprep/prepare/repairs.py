@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from yoloprep import boxes
-from yoloprep.arrays import Array, where
-from yoloprep.dataset import LEAST_KEYPOINT_CONFIDENCE, Dataset
-from yoloprep.findings import Ledger
+from yoloprep.core.arrays import Array, where
+from yoloprep.core.findings import Ledger
+from yoloprep.files.text import LARGEST_NUMBER
+from yoloprep.geometry import boxes
+from yoloprep.model.dataset import LEAST_KEYPOINT_CONFIDENCE, Dataset
 from yoloprep.prepare import backgrounds
-from yoloprep.text import LARGEST_NUMBER
 
 _NOISE = 1e-4  # of a side: an overshoot that only rounding made
 _THINNEST = 2e-6  # of a side: anything thinner is written as zero
@@ -42,29 +42,31 @@ def _within_limits(dataset: Dataset, ledger: Ledger) -> Dataset:
     absurd |= _any_point(dataset, beyond(objects.outline.points))
     fault = f"has a coordinate that is no number, or beyond {LARGEST_NUMBER:,.0f}"
     dataset.report_objects(absurd, "over-limit", fault, ledger)
-    dataset = dataset.condemning(absurd)
+    dataset = dataset.mark_unusable(absurd)
     return dataset.without_images(~dataset.images.usable, "bad-file", ledger)
 
 
-def _clipped(box: Array, frames: Array) -> tuple[Array, Array, Array]:
+def _clipped(box: Array, image_sizes: Array) -> tuple[Array, Array, Array]:
     """The boxes within their images, the rows that this moved, and which by more than noise."""
-    rows = np.flatnonzero(_any(box < 0) | (box[:, 2] > frames[:, 0]) | (box[:, 3] > frames[:, 1]))
+    rows = np.flatnonzero(
+        _any(box < 0) | (box[:, 2] > image_sizes[:, 0]) | (box[:, 3] > image_sizes[:, 1])
+    )
     inside, cut = box + 0.0, np.zeros(len(box), bool)  # the sum turns -0 into 0
-    inside[rows] = boxes.clipped(box[rows], boxes.whole(frames[rows]))
-    cut[rows] = _any(np.abs(inside[rows] - box[rows]) > _NOISE * np.tile(frames[rows], 2))
+    inside[rows] = boxes.clipped(box[rows], boxes.whole(image_sizes[rows]))
+    cut[rows] = _any(np.abs(inside[rows] - box[rows]) > _NOISE * np.tile(image_sizes[rows], 2))
     return inside, rows, cut
 
 
 def _inside_image(dataset: Dataset, ledger: Ledger) -> Dataset:
-    stated, frames = dataset.objects.box, dataset.frames
+    stated, image_sizes = dataset.objects.box, dataset.image_sizes
     swapped = _any(boxes.sides(stated) < 0)
     ordered = boxes.ordered(stated) if swapped.any() else stated
-    box, _, over = _clipped(ordered, frames)
+    box, _, over = _clipped(ordered, image_sizes)
     repaired = dataset.with_objects(box=box)
     if len(dataset.objects.outline.points):
         repaired, cut = _outlines_inside(repaired)
         over |= cut
-    empty = _any(boxes.sides(repaired.objects.box) <= _THINNEST * frames)
+    empty = _any(boxes.sides(repaired.objects.box) <= _THINNEST * image_sizes)
     dataset.report_objects(swapped & ~empty, "swapped-corners", "has its corners swapped", ledger)
     dataset.report_objects(over & ~empty, "over-edge", "reaches over the edge", ledger)
     dataset.report_objects(empty, "zero-area", "covers nothing of the image", ledger)
@@ -72,24 +74,24 @@ def _inside_image(dataset: Dataset, ledger: Ledger) -> Dataset:
 
 
 def _outlines_inside(dataset: Dataset) -> tuple[Dataset, Array]:
-    objects, frames = dataset.objects, dataset.frames
+    objects, image_sizes = dataset.objects, dataset.image_sizes
     outline = objects.outline.without_slivers()
-    _, rows, cut = _clipped(outline.extents(objects.box), frames)
+    _, rows, cut = _clipped(outline.extents(objects.box), image_sizes)
     if not len(rows):
         return dataset.with_objects(outline=outline), cut
     outside, box = outline[rows], objects.box.copy()
-    limits = frames[rows].repeat(outside.point_counts, axis=0)
+    limits = image_sizes[rows].repeat(outside.point_counts, axis=0)
     inside = outside.at(outside.points.clip(0, limits))
     if cut.any():
-        from yoloprep import oriented, polygons
+        from yoloprep.geometry import oriented, polygons
 
         truly = np.flatnonzero(cut[rows])
-        clipped = polygons.clipped(outside[truly], boxes.whole(frames[cut]))
+        clipped = polygons.clipped(outside[truly], boxes.whole(image_sizes[cut]))
         if dataset.task == "obb":  # its angle is the whole object's
             left = np.flatnonzero(clipped.present)
             along = oriented.directions(outside[truly[left]])
             clipped = clipped.replaced(
-                left, oriented.fitted(clipped[left], along, frames[cut][left])
+                left, oriented.fitted(clipped[left], along, image_sizes[cut][left])
             )
         inside, box[cut] = inside.replaced(truly, clipped), clipped.extents(box[cut])
     area = np.where(cut, np.nan, objects.area)
@@ -100,14 +102,14 @@ def _keypoints_inside(dataset: Dataset, ledger: Ledger) -> Dataset:
     keypoints = dataset.objects.keypoints.copy()
     if not keypoints.size:
         return dataset
-    frames, points, flags = dataset.frames[:, None], keypoints[..., :2], keypoints[..., 2]
+    image_sizes, points, flags = dataset.image_sizes[:, None], keypoints[..., :2], keypoints[..., 2]
     doubtful = _any((flags > 0) & (flags < LEAST_KEYPOINT_CONFIDENCE))
     fault = f"has one with a confidence below {LEAST_KEYPOINT_CONFIDENCE}"
     dataset.report_objects(doubtful, "unsure-keypoint", fault, ledger)
     predicted = _any((flags > 0) & (flags < 1))  # confidences, in place of flags
     flags[predicted] = 2 * (flags[predicted] >= LEAST_KEYPOINT_CONFIDENCE)
-    inside = points.clip(0, frames)
-    outside = (np.abs(inside - points) > _NOISE * frames).any(axis=2) & (flags > 0)
+    inside = points.clip(0, image_sizes)
+    outside = (np.abs(inside - points) > _NOISE * image_sizes).any(axis=2) & (flags > 0)
     dataset.report_objects(outside.any(axis=1), "keypoint-outside", "has one outside", ledger)
     keypoints[..., :2], keypoints[..., 2] = inside, np.ceil(flags.clip(0, 2))
     keypoints[outside | (flags <= 0)] = 0

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from yoloprep.dataset import SPLITS, TRAIN, VAL, Dataset
-from yoloprep.findings import Ledger
-from yoloprep.formats.source import folder_of
+from yoloprep.core.findings import Ledger
+from yoloprep.model.dataset import SPLITS, TRAIN, VAL, Dataset
+from yoloprep.sources.source import folder_of
 
 
 def once_each(dataset: Dataset, ledger: Ledger) -> Dataset:
@@ -16,7 +16,12 @@ def once_each(dataset: Dataset, ledger: Ledger) -> Dataset:
     keys = images.path.tolist()
     if not any(keys):
         keys = list(
-            zip(map(folder_of, images.origin), images.split.tolist(), images.name, strict=True)
+            zip(
+                map(folder_of, images.origin),
+                images.split.tolist(),
+                images.stated_name,
+                strict=True,
+            )
         )
     if len(set(keys)) == len(keys):
         return dataset
@@ -33,16 +38,16 @@ def once_each(dataset: Dataset, ledger: Ledger) -> Dataset:
         for row in rows:
             if row == kept:
                 continue
-            code, message = "repeated-image", f"{images.name[row]} is listed again"
+            code, message = "repeated-image", f"{images.stated_name[row]} is listed again"
             if images.origin[row] == images.origin[kept]:
                 home[row] = kept
             elif splits[row] != splits[kept]:
                 both = f"{SPLITS[splits[row]]} and {SPLITS[splits[kept]]}"
-                code, message = "split-overlap", f"{images.name[row]} is in both {both}"
+                code, message = "split-overlap", f"{images.stated_name[row]} is in both {both}"
             elif _labels(dataset, row) != _labels(dataset, kept):
                 usable[kept] = False
                 code = "ambiguous-labels"
-                message = f"{images.name[row]} has other labels in {images.origin[kept]}"
+                message = f"{images.stated_name[row]} has other labels in {images.origin[kept]}"
             ledger.report(code, images.origin[row], message, 0, images.path[row])
             keys[row] = None
     pooled = replace(dataset.objects, image=home[dataset.objects.image])

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from yoloprep.arrays import Array, where
-from yoloprep.checksums import checksums
-from yoloprep.dataset import SPLITS, Dataset
-from yoloprep.errors import BadFileError
-from yoloprep.formats.pairing import split_name
-from yoloprep.formats.words import fold
-from yoloprep.images import image_bytes, is_embedded
+from yoloprep.core.arrays import Array, where
+from yoloprep.core.errors import BadFileError
+from yoloprep.files.images import image_bytes, is_embedded
+from yoloprep.model.dataset import SPLITS, Dataset
+from yoloprep.prepare.checksums import checksums
 from yoloprep.prepare.names import _safe
+from yoloprep.sources.folder_names import fold
+from yoloprep.sources.pairing import split_name
 from yoloprep.workers import Workers
 
 UNMATCHED = -1
@@ -64,7 +64,7 @@ def image_matches(old: Dataset, new: Dataset, workers: Workers) -> ImageMatches:
 def _lengths(dataset: Dataset, workers: Workers) -> Array:
     """The length of each image in bytes, or 0 where it has no file."""
     paths = dataset.images.path
-    lengths = dataset.images.stamp[:, 0].copy()
+    lengths = dataset.images.file_stat[:, 0].copy()
     embedded = where(list(map(is_embedded, paths.tolist())))
     batches = workers.batches("Reading images", _read_lengths, paths[embedded].tolist(), 100)
     lengths[embedded] = [length for batch in batches for length in batch]
@@ -90,9 +90,13 @@ def _are_identical(
     Two files are not read if they agree in length, time of change and orientation, and no other
     file has that length and time. Such files are links, or copies that kept their time.
     """
-    identical: Array = (old.images.stamp[old_rows] == new.images.stamp[new_rows]).all(axis=1)
+    identical: Array = (old.images.file_stat[old_rows] == new.images.file_stat[new_rows]).all(
+        axis=1
+    )
     identical &= old.images.orientation[old_rows] == new.images.orientation[new_rows]
-    identical &= _is_unique(old.images.stamp)[old_rows] & _is_unique(new.images.stamp)[new_rows]
+    identical &= (
+        _is_unique(old.images.file_stat)[old_rows] & _is_unique(new.images.file_stat)[new_rows]
+    )
     unsure = np.flatnonzero(~identical)
     paths = zip(old.images.path[old_rows[unsure]], new.images.path[new_rows[unsure]], strict=True)
     batches = workers.batches("Comparing images", _compare_files, list(paths))
@@ -193,7 +197,7 @@ def _long_names(
 
 
 def _plain_stems(dataset: Dataset) -> list[str]:
-    files = zip(dataset.images.path.tolist(), dataset.images.name.tolist(), strict=True)
+    files = zip(dataset.images.path.tolist(), dataset.images.stated_name.tolist(), strict=True)
     return [_plain_stem(name if not path or is_embedded(path) else path) for path, name in files]
 
 

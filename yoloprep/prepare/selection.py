@@ -6,20 +6,21 @@ from collections.abc import Callable
 
 import numpy as np
 
-from yoloprep.arrays import Array, where
-from yoloprep.dataset import SPLITS, Dataset
-from yoloprep.errors import UsageError
-from yoloprep.findings import Ledger, failing
-from yoloprep.formats.words import fold
-from yoloprep.options import Names, Options
-from yoloprep.prepare import classes, stratify
+from yoloprep.core.arrays import Array, where
+from yoloprep.core.errors import UsageError
+from yoloprep.core.findings import Ledger, failing
+from yoloprep.model.dataset import SPLITS, Dataset
+from yoloprep.prepare import classes
+from yoloprep.prepare.splits import stratify
+from yoloprep.settings.options import Names, SelectionOptions
+from yoloprep.sources.folder_names import fold
 
 
 def named_images(dataset: Dataset, patterns: Names) -> Array:
     """Return a mask of the images whose name, or path within the source, fits a pattern."""
     fits = _matcher(patterns)
     rows = range(len(dataset.images))
-    names = dataset.images.name.tolist()
+    names = dataset.images.stated_name.tolist()
     return np.array([fits(dataset.file_of(row)) or fits(names[row]) for row in rows], bool)
 
 
@@ -46,7 +47,7 @@ def images_with_class(dataset: Dataset, given: Names) -> Array:
     return np.bincount(dataset.objects.image[wanted], minlength=len(dataset.images)) > 0
 
 
-def by_name(dataset: Dataset, options: Options, ledger: Ledger) -> Dataset:
+def by_name(dataset: Dataset, options: SelectionOptions, ledger: Ledger) -> Dataset:
     """Apply --name and --exclude to one source, and forget the faults of what they leave out."""
     if not options.name and not options.exclude:
         return dataset
@@ -64,7 +65,7 @@ def by_name(dataset: Dataset, options: Options, ledger: Ledger) -> Dataset:
     return dataset.without_images(unwanted, "not-chosen", ledger)
 
 
-def by_class(dataset: Dataset, options: Options, ledger: Ledger) -> Dataset:
+def by_class(dataset: Dataset, options: SelectionOptions, ledger: Ledger) -> Dataset:
     if not options.with_class:
         return dataset
     return dataset.without_images(
@@ -72,14 +73,14 @@ def by_class(dataset: Dataset, options: Options, ledger: Ledger) -> Dataset:
     )
 
 
-def require_chosen(dataset: Dataset, options: Options, ledger: Ledger) -> None:
+def require_chosen(dataset: Dataset, options: SelectionOptions, ledger: Ledger) -> None:
     filters = options.name or options.exclude or options.with_class
     has_errors = failing(ledger.findings, strict=False, skip_bad=False)
     if filters and not len(dataset.images) and not has_errors:
         raise UsageError("no image passes the filters --name, --exclude and --class")
 
 
-def sampled(dataset: Dataset, options: Options, ledger: Ledger) -> Dataset:
+def sampled(dataset: Dataset, options: SelectionOptions, seed: int, ledger: Ledger) -> Dataset:
     """Apply --sample. Each split, and each class within it, keeps its share."""
     splits = dataset.images.split
     size = options.sample_size(len(splits))
@@ -89,7 +90,7 @@ def sampled(dataset: Dataset, options: Options, ledger: Ledger) -> Dataset:
     unwanted = np.ones(len(splits), bool)
     for split, quota in enumerate(stratify.quotas(size, shares.tolist())):
         members = ([row] for row in where(splits == split))
-        candidates = stratify.ranked_groups(dataset, members, options.seed, "sample")
+        candidates = stratify.ranked_groups(dataset, members, seed, "sample")
         chosen, _ = stratify.choose(candidates, quota, candidates, reserve=None)
         unwanted[stratify.rows_of(chosen)] = False
     return dataset.without_images(unwanted, "not-sampled", ledger)

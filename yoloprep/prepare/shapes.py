@@ -4,22 +4,24 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from yoloprep import boxes, masks
-from yoloprep.arrays import Array
-from yoloprep.dataset import Dataset
-from yoloprep.errors import UsageError
-from yoloprep.findings import Ledger, counted, failing
-from yoloprep.formats.collector import Draft
-from yoloprep.formats.label_kinds import MASKS
-from yoloprep.formats.source import Reading
+from yoloprep.core.arrays import Array
+from yoloprep.core.errors import UsageError
+from yoloprep.core.findings import Ledger, counted, failing
+from yoloprep.formats.unread.label_kinds import MASKS
 from yoloprep.formats.writer import Writer
-from yoloprep.outlines import Outlines
+from yoloprep.geometry import boxes, masks
+from yoloprep.geometry.outlines import Outlines
+from yoloprep.model.dataset import Dataset
+from yoloprep.sources.collector import RawDataset
+from yoloprep.sources.source import ReadContext
 
 _SLACK_PIXELS, _SLACK_SHARE = 2, 0.25  # between an edge of a box and of its outline
 
 
-def task_of(drafts: Sequence[Draft], reading: Reading, writer: type[Writer] | None) -> str | None:
-    options = reading.options
+def task_of(
+    raw_datasets: Sequence[RawDataset], context: ReadContext, writer: type[Writer] | None
+) -> str | None:
+    options = context.options
     if writer and not writer.HOLDS_SHAPES:
         if options.task not in (None, "detect"):
             raise UsageError(
@@ -28,15 +30,15 @@ def task_of(drafts: Sequence[Draft], reading: Reading, writer: type[Writer] | No
         return "detect"
     if options.task:
         return options.task
-    tasks = {draft.dataset.task for draft in drafts}
+    tasks = {raw.dataset.task for raw in raw_datasets}
     if writer is None or writer.FLAGS_CROWDS:
         return "obb" if tasks == {"obb"} else None
     task = (tasks.pop() if len(tasks) == 1 else None) or "detect"
     if task == "segment":
-        bare = sum(int(_bare(draft.dataset).sum()) for draft in drafts)
+        bare = sum(int(_bare(raw.dataset).sum()) for raw in raw_datasets)
         if bare:
             message = f"the labels are polygons, but for {counted(bare, 'object')} with only a box"
-            reading.ledger.report("mixed-shapes", "", message)
+            context.ledger.report("mixed-shapes", "", message)
             return "detect"
     return task
 
@@ -47,11 +49,11 @@ def _bare(dataset: Dataset) -> Array:
     return ~objects.outline.present & ~objects.mask.astype(bool)
 
 
-def _require_keypoints(dataset: Dataset, reading: Reading) -> None:
-    ledger = reading.ledger
+def _require_keypoints(dataset: Dataset, context: ReadContext) -> None:
+    ledger = context.ledger
     if dataset.objects.keypoints.shape[1]:
         return
-    has_errors = failing(ledger.findings, strict=False, skip_bad=reading.options.skip_bad)
+    has_errors = failing(ledger.findings, strict=False, skip_bad=context.options.skip_bad)
     if has_errors and not len(dataset.objects):  # the files with errors may hold keypoints
         return
     if ledger.dropped["not-a-region"]:
@@ -62,27 +64,27 @@ def _require_keypoints(dataset: Dataset, reading: Reading) -> None:
     raise UsageError("--task pose needs keypoints, and the source has none")
 
 
-def for_task(dataset: Dataset, reading: Reading) -> Dataset:
+def for_task(dataset: Dataset, context: ReadContext) -> Dataset:
     """Without shapes that nothing will use, and with masks traced where something will."""
     objects, task = dataset.objects, dataset.task
     if task == "pose":
-        _require_keypoints(dataset, reading)
+        _require_keypoints(dataset, context)
     posed = task in (None, "pose") and objects.keypoints.shape[1]
     # Even if they stay, since objects that were refused may have had more keypoints.
     dataset = dataset.with_skeletons(dataset.skeletons if posed else {})
-    if task in ("detect", "pose") and not reading.redraws:
+    if task in ("detect", "pose") and not context.redraws:
         blank = np.full(len(objects), None)
         return dataset.with_objects(outline=Outlines.none(len(objects)), mask=blank)
     return dataset
 
 
-def completed(dataset: Dataset, reading: Reading, keeps_masks: bool) -> Dataset:
+def completed(dataset: Dataset, context: ReadContext, keeps_masks: bool) -> Dataset:
     """With an outline for every object, if the task is one of outlines."""
-    ledger = reading.ledger
-    if reading.redraws or not keeps_masks or dataset.task == "obb":
+    ledger = context.ledger
+    if context.redraws or not keeps_masks or dataset.task == "obb":
         dataset = traced(dataset, np.ones(len(dataset.objects), bool), ledger, check_size=True)
         dataset = dataset.without_images(~dataset.images.usable, "bad-file", ledger)
-    dataset = _in_one_place(dataset, reading)
+    dataset = _in_one_place(dataset, context)
     if dataset.task == "obb":
         return dataset.with_objects(outline=dataset.objects.outline.or_else(dataset.objects.box))
     if dataset.task == "segment":
@@ -100,11 +102,11 @@ def _only_outlined(dataset: Dataset, ledger: Ledger) -> Dataset:
                 raise UsageError(f"{cause}. {finding.file} holds {MASKS.refusal}")
         raise UsageError(f"{cause}; use --task detect")
     dataset.report_objects(bare, "no-polygon", "has no polygon", ledger)
-    dataset = dataset.condemning(bare)
+    dataset = dataset.mark_unusable(bare)
     return dataset.without_images(~dataset.images.usable, "bad-file", ledger)
 
 
-def _in_one_place(dataset: Dataset, reading: Reading) -> Dataset:
+def _in_one_place(dataset: Dataset, context: ReadContext) -> Dataset:
     """Moving an object uses both its box and its outline, so the task's own must prevail."""
     objects = dataset.objects
     if not len(objects.outline.points):
@@ -113,8 +115,8 @@ def _in_one_place(dataset: Dataset, reading: Reading) -> Dataset:
     beyond = (extents - objects.box) * (-1, -1, 1, 1)  # by how much the outline sticks out
     sides = np.tile(np.maximum(boxes.sides(extents), boxes.sides(objects.box)), 2)
     apart = (np.abs(beyond) > _SLACK_PIXELS + _SLACK_SHARE * sides).any(axis=1)
-    dataset.report_objects(apart, "box-off-outline", "has its outline elsewhere", reading.ledger)
-    if not reading.redraws:
+    dataset.report_objects(apart, "box-off-outline", "has its outline elsewhere", context.ledger)
+    if not context.redraws:
         return dataset
     if dataset.task in ("detect", "pose"):
         return dataset.with_objects(outline=objects.outline.only(~apart))
@@ -142,4 +144,4 @@ def traced(dataset: Dataset, among: Array, ledger: Ledger, *, check_size: bool) 
     outline = objects.outline.replaced(rows, Outlines.of(rings))
     return dataset.with_objects(
         outline=outline, mask=np.where(among, np.array(None), objects.mask)
-    ).condemning(unfit)
+    ).mark_unusable(unfit)

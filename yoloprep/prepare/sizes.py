@@ -5,45 +5,53 @@ from dataclasses import replace
 
 import numpy as np
 
-from yoloprep import boxes, geometry, jpeg
-from yoloprep.arrays import Array, where
-from yoloprep.dataset import UNSTATED, Dataset
-from yoloprep.errors import BadFileError, UsageError
-from yoloprep.findings import Finding, Ledger
-from yoloprep.formats.collector import Draft
-from yoloprep.formats.source import Source
-from yoloprep.images import FULL_DEPTH, MOST_PIXELS, Header, image_bytes, read_header, too_large
+from yoloprep.core.arrays import Array, where
+from yoloprep.core.errors import BadFileError, UsageError
+from yoloprep.core.findings import Finding, Ledger
+from yoloprep.files import jpeg
+from yoloprep.files.images import (
+    FULL_DEPTH,
+    MOST_PIXELS,
+    Header,
+    image_bytes,
+    read_header,
+    too_large,
+)
+from yoloprep.geometry import boxes, transforms
+from yoloprep.model.dataset import UNSTATED, Dataset
 from yoloprep.prepare.shapes import traced
+from yoloprep.sources.collector import RawDataset
+from yoloprep.sources.source import Source
 
 # The columns that `_probe` gives for each file: a Header's numbers.
 _WIDTH, _HEIGHT, _ORIENTATION, _DISPUTED, _DEEP, _BANDS, _LENGTH, _CHANGED, _ENDED = range(9)
 _UNREADABLE = Header(0, 0)[:-1]
 
 
-def settle(draft: Draft, source: Source, labels_only: bool) -> Dataset:
+def resolve_sizes(raw: RawDataset, source: Source, labels_only: bool) -> Dataset:
     """The usable images, with true upright sizes, and their objects in those pixels."""
     ledger = source.ledger
-    dataset = draft.dataset.without_images(~draft.dataset.images.usable, "bad-file", ledger)
-    matrices: dict[int, geometry.Matrix] = {}
+    dataset = raw.dataset.without_images(~raw.dataset.images.usable, "bad-file", ledger)
+    matrices: dict[int, transforms.Matrix] = {}
     if labels_only:
         dataset = _without_files(dataset, source)
     else:
         images = dataset.images
         missing = images.path == ""
-        paired = set(images.name[~missing]) if missing.any() else ()
-        for name, origin in zip(images.name[missing], images.origin[missing], strict=True):
+        paired = set(images.stated_name[~missing]) if missing.any() else ()
+        for name, origin in zip(images.stated_name[missing], images.origin[missing], strict=True):
             rival = ", but for one that other labels suit better" if name in paired else ""
             ledger.report("missing-image", origin, f"its image {name} was not found{rival}")
         dataset = dataset.without_images(missing, "missing-image", ledger)
-        dataset, matrices = _with_files(dataset, source, draft.fractions)
-    if draft.fractions:
+        dataset, matrices = _with_files(dataset, source, raw.fractions)
+    if raw.fractions:
         size = dataset.images.size
         scales = np.zeros((len(size), 9))
         scales[:, [0, 4]], scales[:, 8] = size, 1
         for row, matrix in matrices.items():
             scales[row] = matrix
         objects = dataset.objects.moved(scales[dataset.objects.image])
-        usable = np.maximum(dataset.frames, 1)
+        usable = np.maximum(dataset.image_sizes, 1)
         dataset = replace(dataset, objects=replace(objects, box=boxes.snapped(objects.box, usable)))
     else:
         dataset = _in_pixels(dataset, ledger)
@@ -62,11 +70,11 @@ def _in_pixels(dataset: Dataset, ledger: Ledger) -> Dataset:
     specks = np.bincount(image[rows], minlength=len(dataset.images))
     wrong = (specks == dataset.counts)[image]
     dataset.report_objects(wrong, "bad-row", "is in fractions of the image, not in pixels", ledger)
-    return dataset.condemning(wrong)
+    return dataset.mark_unusable(wrong)
 
 
-def _moved(dataset: Dataset, matrices: dict[int, geometry.Matrix], ledger: Ledger) -> Dataset:
-    table = np.tile(np.array(geometry.IDENTITY, float), (len(dataset.images), 1))
+def _moved(dataset: Dataset, matrices: dict[int, transforms.Matrix], ledger: Ledger) -> Dataset:
+    table = np.tile(np.array(transforms.IDENTITY, float), (len(dataset.images), 1))
     table[list(matrices)] = list(matrices.values())
     affected = np.isin(dataset.objects.image, list(matrices))
     dataset = traced(dataset, affected, ledger, check_size=False)
@@ -81,15 +89,15 @@ def _without_files(dataset: Dataset, source: Source) -> Dataset:
         return dataset
     if source.options.images_dir:
         raise UsageError(
-            f"none of the images, such as {images.name[0]}, is in {source.images_root}"
+            f"none of the images, such as {images.stated_name[0]}, is in {source.images_root}"
         )
     known = (images.size > 0).all(axis=1)
     absurd = known & (images.size.prod(axis=1) > MOST_PIXELS)
     for row in where(~known):
-        message = f"{images.name[row]} was not found, and its size is not stated"
+        message = f"{images.stated_name[row]} was not found, and its size is not stated"
         source.ledger.report("unknown-size", images.origin[row], message)
     for row in where(absurd):
-        message = f"states that {images.name[row]} is {_shown(images.size[row])}"
+        message = f"states that {images.stated_name[row]} is {_shown(images.size[row])}"
         source.ledger.report("over-limit", images.origin[row], message)
     if known.any():
         source.ledger.report(
@@ -118,7 +126,7 @@ def _probe(paths: Sequence[str]) -> tuple[Array, list[Finding]]:
 
 def _odd_ending(path: str) -> Finding:
     """Say why a file does not end with its end marker. Raises if its picture is cut short."""
-    from yoloprep.pixels import inspect
+    from yoloprep.files.pixels import inspect
 
     inspect(path)
     if jpeg.lacks_end(image_bytes(path)):
@@ -128,10 +136,10 @@ def _odd_ending(path: str) -> Finding:
 
 def _with_files(
     dataset: Dataset, source: Source, fractions: bool
-) -> tuple[Dataset, dict[int, geometry.Matrix]]:
+) -> tuple[Dataset, dict[int, transforms.Matrix]]:
     """Also gives the matrix for each image whose labels were drawn on something else."""
     images, ledger = dataset.images, source.ledger
-    probes = source.reading.workers.batches("Reading headers", _probe, images.path.tolist())
+    probes = source.context.workers.batches("Reading headers", _probe, images.path.tolist())
     ledger.findings += [finding for _, findings in probes for finding in findings]
     headers = np.concatenate([rows for rows, _ in probes] or [_probe([])[0]])
     stored = headers[:, [_WIDTH, _HEIGHT]]
@@ -145,11 +153,15 @@ def _with_files(
         verdicts, matrix = _reconcile(stated, real, int(orientation[row]), source, fractions)
         for code, message in verdicts:
             ledger.report(
-                code, images.origin[row], f"{images.name[row]} {message}", 0, images.path[row]
+                code,
+                images.origin[row],
+                f"{images.stated_name[row]} {message}",
+                0,
+                images.path[row],
             )
         if matrix is None:
             usable[row] = False
-        elif matrix != geometry.IDENTITY:
+        elif matrix != transforms.IDENTITY:
             matrices[row] = matrix
     dataset = dataset.with_images(
         size=size,
@@ -157,7 +169,7 @@ def _with_files(
         turn_is_disputed=headers[:, _DISPUTED] > 0,
         bits=(headers[:, _DEEP] * FULL_DEPTH).astype(np.int8),
         bands=headers[:, _BANDS].astype(np.int32),
-        stamp=headers[:, [_LENGTH, _CHANGED]],
+        file_stat=headers[:, [_LENGTH, _CHANGED]],
         linkable=headers[:, _ENDED] > 0,
         usable=usable,
     )
@@ -169,33 +181,33 @@ def _with_files(
 
 def _reconcile(
     stated: list[int], stored: list[int], orientation: int, source: Source, fractions: bool
-) -> tuple[list[tuple[str, str]], geometry.Matrix | None]:
+) -> tuple[list[tuple[str, str]], transforms.Matrix | None]:
     """Findings, and the matrix from the labels to the upright image; None if they do not fit."""
-    frames = {
-        "upright": geometry.stored_size(orientation, stored),
+    image_sizes = {
+        "upright": transforms.stored_size(orientation, stored),
         "stored": (stored[0], stored[1]),
     }
     verdicts = []
     if min(stated) > 0:
-        fitting = [name for name, size in frames.items() if _is_scale_of(stated, size)]
+        fitting = [name for name, size in image_sizes.items() if _is_scale_of(stated, size)]
     else:
-        fitting = list(frames)
+        fitting = list(image_sizes)
         if stated != [UNSTATED, UNSTATED]:
             fault = f"is stated to be {_shown(stated)}" if any(stated) else "has no size, or 0×0"
             verdicts.append(("zero-size", fault))
     if not fitting or too_large(*stated):
         swapped = ", its sides swapped" if stated == stored[::-1] else ""
-        message = f"is {_shown(frames['upright'])}, but stated to be {_shown(stated)}{swapped}"
+        message = f"is {_shown(image_sizes['upright'])}, but stated to be {_shown(stated)}{swapped}"
         return [("size-mismatch", message)], None
     drawn_on = fitting[0] if len(fitting) == 1 else source.options.exif
-    width, height = frames[drawn_on]
-    matrix = geometry.zoom(width, height) if fractions else geometry.IDENTITY
+    width, height = image_sizes[drawn_on]
+    matrix = transforms.zoom(width, height) if fractions else transforms.IDENTITY
     if min(stated) > 0 and stated != [width, height] and not fractions:
         verdicts.append(("rescaled", f"is {width}×{height}, but stated to be {_shown(stated)}"))
-        matrix = geometry.zoom(width / stated[0], height / stated[1])
+        matrix = transforms.zoom(width / stated[0], height / stated[1])
     if orientation != 1 and drawn_on == "stored":
         verdicts.append(("turned", f"has the EXIF orientation {orientation}"))
-        matrix = geometry.chain(matrix, geometry.upright(orientation, *stored))
+        matrix = transforms.chain(matrix, transforms.upright(orientation, *stored))
     elif orientation != 1 and len(fitting) > 1:
         verdicts.append(
             ("exif-assumed", f"has the EXIF orientation {orientation}; taken as upright")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, Protocol, Self
 
-from yoloprep.options import Options
+from yoloprep.settings.options import WorkerOptions
 from yoloprep.workers import starting
 from yoloprep.workers.progress import progress
 
@@ -14,7 +14,7 @@ _SECONDS_PER_BATCH = 0.02  # roughly, for a batch of the least length
 
 
 class Pool(Protocol):
-    def hire(self, count: int) -> None:
+    def start_workers(self, count: int) -> None:
         """Have this many workers, where that is the pool's to decide."""
 
     def map[T, R](self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
@@ -25,7 +25,7 @@ class Pool(Protocol):
 
 
 class Workers:
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: WorkerOptions) -> None:
         self.quiet = options.quiet
         self.size = options.jobs or os.process_cpu_count() or 1
         self._size_is_stated = options.jobs is not None
@@ -60,7 +60,7 @@ class Workers:
             from yoloprep.workers.processes import Processes
 
             self._pool = Processes()
-        self._pool.hire(min(self.size, count))
+        self._pool.start_workers(min(self.size, count))
         return self._pool.map(function, tasks)
 
     def batches[R](

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from typing import Any
 
-from yoloprep.errors import UsageError, YoloprepError
-from yoloprep.version import versions
+from yoloprep.core.errors import UsageError, YoloprepError
+from yoloprep.core.version import versions
 
 try:
     import distributed
@@ -29,7 +29,7 @@ class Cluster:
         self._futures: deque[Any] = deque()
         self.size = max(1, sum(self._client.nthreads().values()))
 
-    def hire(self, count: int) -> None:
+    def start_workers(self, count: int) -> None:
         """The cluster's size is its owner's to decide."""
 
     def map(self, function: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:

@@ -15,9 +15,9 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any
 
-from yoloprep.errors import YoloprepError
-from yoloprep.tuning import one_opencv_thread, tune_process
+from yoloprep.core.errors import YoloprepError
 from yoloprep.workers import starting, threads
+from yoloprep.workers.tuning import one_opencv_thread, tune_process
 
 
 class Processes:
@@ -65,7 +65,7 @@ class Processes:
             self._busy.pop(pipe, None)
             pipe.close()
 
-    def hire(self, count: int) -> None:
+    def start_workers(self, count: int) -> None:
         self._dismiss(list(self._busy))  # a failure leaves some, whose results would pass for new
         while len(self._processes) < count:
             ours, theirs = multiprocessing.Pipe()

@@ -29,12 +29,12 @@ def on_spare_cores[T](function: Callable[[T], None], items: Iterable[T]) -> None
             waiting.clear()
 
     # Apart from `work`, which would else be in a cycle, and keep a block's pixels alive.
-    def hire() -> None:
+    def start_workers() -> None:
         while waiting and len(helpers) + 1 < min(cores.get()(), _MOST_THREADS):
             helpers.append(threading.Thread(target=work, daemon=True))
             helpers[-1].start()
 
-    work(hire)
+    work(start_workers)
     for helper in helpers:
         helper.join()
     if errors:

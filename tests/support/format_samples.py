@@ -1,0 +1,36 @@
+"""One small source in each format, for the tests that save or damage files in many ways."""
+
+import json
+
+import files
+
+CAT = ("狗", (10.5, 20, 40, 60))
+COCO = files.coco_json({"a.jpg": [{"bbox": [10.5, 20, 29.5, 40]}]}, {1: "狗"})
+ROW = "0 0.2525 0.5 0.295 0.5\n"
+
+# The file to vary comes first.
+SOURCES = {
+    "xml": {"a.xml": files.voc_xml("a.jpg", [CAT])},
+    "json": {"a.json": json.dumps(COCO, indent=1, ensure_ascii=False)},
+    "label": {"a.txt": ROW, "classes.txt": "狗\n"},
+    "yaml": {"data.yaml": "train: .\nnc: 1\nnames:\n  0: 狗\n", "a.txt": ROW},
+    "classes": {"classes.txt": "狗\ndog\n", "a.txt": ROW},
+    "split": {"ImageSets/Main/train.txt": "a\n", "a.xml": files.voc_xml("a.jpg", [CAT])},
+    "list": {"train.txt": "a.jpg\n", "a.txt": ROW, "obj.names": "狗\n"},
+    "labelme": {
+        "a.json": '{"shapes": [\n{"label": "狗", "shape_type": "rectangle",\n'
+        '"points": [[10.5, 20], [40, 60]]}]}\n'
+    },
+    "cvat": {
+        "a.xml": '<annotations>\n<image name="a.jpg" width="100" height="80">\n'
+        '<box label="狗" xtl="10.5" ytl="20" xbr="40" ybr="60"/></image></annotations>\n'
+    },
+    "kitti": {"a.txt": "狗 0 0 0 10.5 20 40 60 1 1 1 0 0 9 0\n"},
+    "dota": {"a.txt": "gsd:1\n10.5 20 40 20 40 60 10.5 60 狗 0\n"},
+}
+
+
+def build(kind, save):
+    files.image("in/a.jpg")
+    for number, (name, text) in enumerate(SOURCES[kind].items()):
+        files.write(f"in/{name}", text if number else save(text))

@@ -1,0 +1,1 @@
+"""Checks, statistics and comparisons of datasets."""

@@ -1,0 +1,1 @@
+"""Errors, findings, seeds and array helpers, which every other package uses."""

@@ -1,0 +1,208 @@
+"""What is wrong with a dataset, and the count of what became of its objects."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, SupportsInt
+
+from yoloprep.core.errors import YoloprepError
+
+SEVERITIES = ("error", "warning", "repair", "note")
+
+# Each code is stable: scripts may depend on it. The text is its remedy.
+_CODES = {
+    "error": {
+        "broken-file": "Repair the file, or export it again.",
+        "unread-labels": "Export the labels in one format that yoloprep reads, or move the file"
+        " away if it holds no labels.",
+        "bad-encoding": "Name the encoding with --encoding (such as gbk or cp1252).",
+        "bad-row": "Correct or delete the object.",
+        "over-limit": "No real dataset needs this; correct the file.",
+        "unknown-class": "Correct the label, or give the classes: --names replaces the source's"
+        " list, and --classes, --rename and --drop edit it.",
+        "ambiguous-image": "Rename or remove one of the images, or name one folder with"
+        " --images-dir.",
+        "ambiguous-labels": "Name the label file or folder that you mean as SRC, or move a"
+        " misplaced label file to its image's label folder.",
+        "ambiguous-classes": "Remove the list that the labels were not written for, or give the"
+        " right one with --names.",
+        "other-keypoints": "Give the class the same keypoints everywhere, or use --task detect.",
+        "no-polygon": "A box is no outline; draw a polygon, or use --task detect.",
+        "bad-image": "Replace the image, or save it again as JPEG or PNG.",
+        "size-mismatch": "Check that the labels belong to this image, and correct the size.",
+        "unknown-size": "Say where the images are with --images-dir.",
+        "trainer-rejects": "Convert the dataset (yolo2yolo) to mend rows; replace images.",
+        "split-leak": "Train on a converted dataset, which leaves the image out of train.",
+    },
+    "warning": {
+        "missing-image": "Restore the image, or say where it is with --images-dir.",
+        "missing-split": "Correct the path in the dataset's description.",
+        "not-in-split": "List the image in a split, or use --split, which takes every image.",
+        "zero-area": "Redraw or delete the object.",
+        "not-a-region": "Points and lines enclose nothing; draw a box or polygon, or export"
+        " keypoints as COCO.",
+        "shared-label": "Give the images different stems, each with its own label file.",
+        "mixed-shapes": "All were written as boxes. For the images that have only polygons, use"
+        " --task segment --skip-bad.",
+        "unlabelled-split": "Its images were left out. If they show no objects, give them empty"
+        " YOLO label files.",
+        "box-off-outline": "Redraw one. Box tasks follow the box, and the others the outline.",
+        "no-scores": "--min-score dropped nothing; it is for labels that a model wrote.",
+        "damaged-image": "It decodes with complaints; look at it, and replace it if it is spoilt.",
+        "near-duplicate": "Keep one with --dedupe, or split again with --split, which keeps them"
+        " together.",
+        "class-missing": "Split again with --split, or label more images of the class.",
+        "similar-classes": "Join them with --rename if they are one class.",
+        "split-off-ratio": "Related images stay together. Use a --group-by with smaller groups, or"
+        " --duplicates identical if the images only look alike.",
+        "no-known-image": "Check that --like names an earlier version of this dataset.",
+        "no-new-copy": "Name a step that can change this image.",
+        "not-in-any-tile": "Use a larger --size or a lower --min-visibility.",
+    },
+    "repair": {
+        "zero-size": "The size was taken from the image.",
+        "wrong-file-name": "The image with the same stem was used.",
+        "rescaled": "The labels were scaled to the image's real size.",
+        "turned": "The labels were drawn on the stored pixels, and were turned upright.",
+        "over-edge": "The object was clipped to the image.",
+        "swapped-corners": "The corners were put in order.",
+        "repeated-row": "One of the identical objects was kept.",
+        "repeated-image": "The image was kept once.",
+        "split-overlap": "The image stays in the held-out split only.",
+        "held-out-in-train": "It was left out of train, so that scores stay honest.",
+        "keypoint-outside": "The keypoint was marked unlabelled.",
+        "unsure-keypoint": "The keypoint was marked unlabelled, and the others visible.",
+        "unfinished-image": "The copy was given the end that the file lacks.",
+        "repeated-class": "The later class was given a suffix, so that no index moves.",
+    },
+    "note": {
+        "no-label-file": "Label it if it shows objects, and give it a label file without objects"
+        " if it shows none.",
+        "no-object-left": "It is no background, so it was left out. Draw its objects as boxes.",
+        "unread-masks": "Boxes do not need them. For outlines, export them as COCO.",
+        "unused-images": "To keep them as backgrounds, give them empty labels.",
+        "own-class-list": "In a merge, --names is for the sources that have no list.",
+        "labels-only": "If the images exist, say where with --images-dir.",
+        "exif-assumed": "If the labels were drawn on the stored pixels, use --exif stored.",
+        "trailing-bytes": "Harmless. It is copied and never linked, since trainers rewrite it.",
+        "loose-yolo": "yoloprep reads it, and writes it in the form that trainers need.",
+        "byte-order-mark": "Ultralytics before 8.4 discards the image; yolo2yolo removes the mark.",
+        "gif": "Ultralytics does not take GIF. Outputs get a PNG for each file named .gif.",
+        "renamed": "The run record maps each new name to its source.",
+        "skipped-file": "Name it as SRC if it is wanted.",
+        "other-test-list": "It was taken for a list of other images, as KITTI's is.",
+        "no-class-names": "Name the classes with --names or --classes.",
+        "parent-class": "It has no objects and is no class, so it was left out.",
+        "class-id-conflict": "Classes were joined by name.",
+        "class-not-in-source": "If that source's images show them, they count as background.",
+        "maybe-obb": "If these are oriented boxes, use --task obb.",
+        "keypoints-assumed": "If that is wrong, give kpt_shape in data.yaml, or --task segment.",
+        "copy-left-out": "It was left out. To lose no copies, split first and then augment.",
+        "duplicate": "It was left out, and the image that it looks like was kept.",
+        "kept-splits": "For a new split, write to a new folder without --like.",
+        "moved-to-train": "Do not score models on the source's val or test any more.",
+        "stand-in-split": "For real held-out splits, use --split 80/10/10.",
+        "repeated-copies": "Add a step with a range of strengths, such as --hsv or --scale.",
+        "never-mirrored": "Pair classes by --flip-swap, and keypoints by flip_idx in data.yaml.",
+        "saved-upright": "Some loaders of this output would ignore the turn, so it was applied.",
+        "bit-depth": "If the camera records another number of bits, give it with --bit-depth.",
+        "extra-keypoints": "Only `keypoints` is read; join the others to it if they are wanted.",
+        "depth-reduced": "To keep depth and alpha, use --image-format png.",
+    },
+}
+SEVERITY = {code: severity for severity, codes in _CODES.items() for code in codes}
+REMEDY = {code: remedy for codes in _CODES.values() for code, remedy in codes.items()}
+
+
+class Finding(NamedTuple):
+    code: str
+    file: str
+    message: str
+    line: int = 0  # 0 where the file has no lines to speak of
+    image: str = ""  # the picture concerned, where that is not `file`
+
+    @property
+    def severity(self) -> str:
+        return SEVERITY[self.code]
+
+    def __str__(self) -> str:
+        place = short_path(self.file) + (f":{self.line}" if self.line else "")
+        return f"{place}: {self.message}" if place else self.message
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "code": self.code,
+            "severity": self.severity,
+            "file": self.file or None,
+            "line": self.line or None,
+            "message": self.message,
+            "remedy": REMEDY[self.code],
+        }
+
+
+class DatasetError(YoloprepError):
+    """The input has faults that stop the job. `findings` names every one."""
+
+    def __init__(self, message: str, findings: list[Finding]) -> None:
+        super().__init__(message, findings)
+        self.findings = findings
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+@dataclass
+class Ledger:
+    """Findings, and object counts such that `read` = objects kept + objects `dropped`."""
+
+    findings: list[Finding] = field(default_factory=list)
+    read: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+    images_dropped: Counter[str] = field(default_factory=Counter)
+    # Images that show an object which no label can carry, and so are never backgrounds. Each is
+    # a label file and the image's name in it, or "" where the file describes only one image.
+    incomplete: set[tuple[str, str]] = field(default_factory=set)
+
+    def report(self, code: str, file: str, message: str, line: int = 0, image: str = "") -> None:
+        self.findings.append(Finding(code, file, message, line, image))
+
+    def drop(self, reason: str, count: SupportsInt) -> None:
+        if count:
+            self.dropped[reason] += int(count)
+
+    def absorb(self, other: Ledger) -> None:
+        self.findings += other.findings
+        self.read += other.read
+        self.dropped.update(other.dropped)
+        self.images_dropped.update(other.images_dropped)
+        self.incomplete |= other.incomplete
+
+
+def failing(findings: Iterable[Finding], *, strict: bool, skip_bad: bool) -> list[Finding]:
+    """The error policy: which findings stop a job."""
+    fatal = ([] if skip_bad else ["error"]) + (["warning", "repair"] if strict else [])
+    return [finding for finding in findings if finding.severity in fatal]
+
+
+def enforce(findings: list[Finding], *, strict: bool, skip_bad: bool) -> None:
+    if fatal := failing(findings, strict=strict, skip_bad=skip_bad):
+        has_errors = any(finding.severity == "error" for finding in fatal)
+        way_on = "--skip-bad goes on without the bad files" if has_errors else "--strict is on"
+        raise DatasetError(f"{counted(len(fatal), 'fault')} in the input; {way_on}", findings)
+
+
+def by_code(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+    """Findings of one kind together, the gravest kinds first."""
+    groups: dict[str, list[Finding]] = {code: [] for code in SEVERITY}
+    for finding in findings:
+        groups[finding.code].append(finding)
+    return {code: group for code, group in groups.items() if group}
+
+
+def short_path(path: str) -> str:
+    return path.removeprefix(os.path.join(os.getcwd(), ""))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

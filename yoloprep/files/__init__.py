@@ -1,0 +1,1 @@
+"""Reading and writing bytes: text, image headers, codecs and folders."""

@@ -1,0 +1,171 @@
+"""Image files: what their headers say. Pixels are in pixels.py."""
+
+import base64
+import io
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, BinaryIO, NamedTuple
+
+import simplejpeg
+
+from yoloprep.core.errors import BadFileError
+from yoloprep.files import jpeg, png
+from yoloprep.files.text import READ_FLAGS, decode_json, read_bytes
+
+SUFFIXES = frozenset((
+    ".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".mpo",
+    ".png", ".tif", ".tiff", ".webp",
+))  # fmt: skip
+MOST_PIXELS = 1 << 30
+LONGEST_SIDE = 1 << 20
+FULL_DEPTH = 16  # bits in a sample of the deepest images
+_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "JPEG2000", "AVIF")
+_ENDINGS = {"JPEG": jpeg.END, "MPO": jpeg.END, "PNG": png.END}
+_ORIENTATION_TAG = 0x0112
+_TIFF_BITS_TAG = 0x0102
+_PNG_BITS_OFFSET = 24
+_JP2_BITS_OFFSET = 14  # from the name of the header's box
+_HEAD = 4096
+_TAIL = len(png.END)
+_SCAN = b"\xff\xda\0"  # the marker that ends a JPEG's header, and the high byte of its length
+
+
+class Header(NamedTuple):
+    width: int  # of the pixels as they are decoded, before the orientation
+    height: int
+    orientation: int = 1
+    turn_is_disputed: bool = False  # whether even loaders that apply EXIF disagree about it
+    is_deep: bool = False  # whether the pixels are decoded to 16 bits
+    bands: int = 1
+    length: int = 0  # of the file
+    changed: int = 0
+    ends_properly: bool = False
+    format: str = ""
+
+
+def is_image(name: str) -> bool:
+    return name[name.rfind(".") :].lower() in SUFFIXES
+
+
+def is_embedded(path: str) -> bool:
+    """A LabelMe file that holds its image stands in as that image's path."""
+    return path[-5:].lower() == ".json"
+
+
+def image_bytes(path: str) -> bytes:
+    data = read_bytes(path, 8 << 30)
+    if not is_embedded(path):
+        return data
+    try:
+        # Only the ASCII matters here, whatever encoding the labels have.
+        fields = decode_json(data.decode("ascii", "ignore").replace("\0", ""), dict)
+        return base64.b64decode(fields["imageData"])
+    except KeyError, TypeError, ValueError:
+        raise BadFileError("bad-image", "holds damaged image data") from None
+
+
+def too_large(width: float, height: float) -> bool:
+    return width * height > MOST_PIXELS or max(width, height) > LONGEST_SIDE
+
+
+def read_header(path: str) -> Header:
+    try:
+        head, tail, status = _ends(path)
+        if embedded := is_embedded(path):
+            head = tail = image_bytes(path)
+        header = _plain_jpeg(head)
+        if not header:
+            with io.BytesIO(head) if embedded else open(path, "rb") as file:
+                header = _any_image(file, head)
+    except BadFileError:
+        raise
+    except Exception as error:  # Pillow's parsers raise many kinds on damaged files
+        cause = getattr(error, "strerror", None) or "it is damaged, or of an unsupported kind"
+        raise BadFileError("bad-image", f"cannot be opened as an image: {cause}") from None
+    width, height = header[:2]
+    if too_large(width, height):
+        limit = f"the limit is {MOST_PIXELS:,} pixels and {LONGEST_SIDE:,} a side"
+        raise BadFileError("over-limit", f"is {width}×{height}; {limit}")
+    ends_properly = tail.endswith(_ENDINGS.get(header.format, b""))
+    return header._replace(
+        length=status.st_size, changed=status.st_mtime_ns, ends_properly=ends_properly
+    )
+
+
+def _ends(path: str) -> tuple[bytes, bytes, os.stat_result]:
+    descriptor = os.open(path, READ_FLAGS)
+    try:
+        status, head = os.fstat(descriptor), os.read(descriptor, _HEAD)
+        os.lseek(descriptor, max(0, status.st_size - _TAIL), os.SEEK_SET)
+        return head, os.read(descriptor, _TAIL), status
+    finally:
+        os.close(descriptor)
+
+
+def _plain_jpeg(head: bytes) -> Header | None:
+    """Most datasets' images have no EXIF, and libjpeg reads those in a fifth of Pillow's time."""
+    head = head[: head.find(_SCAN) + 16] if head.startswith(jpeg.START) else b""
+    if not head or b"Exif" in head:
+        return None
+    try:
+        height, width, _, _ = simplejpeg.decode_jpeg_header(head)
+    except ValueError, KeyError:
+        return None
+    return Header(width, height, format="JPEG") if width * height else None
+
+
+@contextmanager
+def opened(file: Any) -> Iterator[Any]:
+    """By Pillow, without its warnings and its limit on size, which is lower than ours."""
+    from PIL import Image
+
+    limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(file, "r", _FORMATS) as image:
+            yield image
+    finally:
+        Image.MAX_IMAGE_PIXELS = limit
+
+
+def _any_image(file: BinaryIO, head: bytes) -> Header:
+    with opened(file) as image:
+        kind = image.format or ""
+        width, height = image.size
+        if kind == "TIFF":  # Pillow and cv2.imdecode turn it themselves, but cv2.imread may fail
+            turned = image.tag_v2.get(_ORIENTATION_TAG, 1) in range(2, 9)
+            is_deep = 8 < max(image.tag_v2.get(_TIFF_BITS_TAG, (1,))) <= FULL_DEPTH
+            return Header(width, height, 1, turned, is_deep, count_bands(image), format=kind)
+        exif = image.info.get("exif", b"")  # not getexif(), which decodes a PNG
+        is_deep = False
+        if kind == "PNG":
+            exif = exif or png.late_exif(file)
+            is_deep = head[_PNG_BITS_OFFSET] == FULL_DEPTH
+        elif kind == "JPEG2000" and (box := head.find(b"ihdr")) >= 0:
+            is_deep = head[box + _JP2_BITS_OFFSET] + 1 > 8
+        orientation = _orientation(exif)
+    disputed = kind == "AVIF" and orientation != 1  # Ultralytics turns it, and OpenCV does not
+    return Header(width, height, orientation, disputed, is_deep, format=kind)
+
+
+def _orientation(exif: bytes) -> int:
+    from PIL.Image import Exif
+
+    with suppress(Exception):  # viewers ignore damaged EXIF too
+        tags = Exif()
+        tags.load(exif)
+        return range(1, 9).index(tags[_ORIENTATION_TAG]) + 1
+    return 1
+
+
+def count_bands(tiff: Any) -> int:
+    """Return the number of pages if they are all grey and of one size, and otherwise 1."""
+    if not tiff.is_animated or not tiff.mode.startswith(("L", "I")) or len(tiff.getbands()) > 1:
+        return 1
+    first = (tiff.size, tiff.mode)
+    for page in range(1, tiff.n_frames):
+        tiff.seek(page)
+        if (tiff.size, tiff.mode) != first:
+            return 1
+    return int(tiff.n_frames)

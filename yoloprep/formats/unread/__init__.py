@@ -1,0 +1,1 @@
+"""Recognise and explain label files that no reader took."""

@@ -1,0 +1,1 @@
+"""YOLO and Darknet datasets."""

@@ -1,0 +1,1 @@
+"""All arithmetic on boxes, polygons, masks and transforms."""

@@ -1,0 +1,181 @@
+"""Decide the split of every image: --split, --like and --fold."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from yoloprep.core.arrays import Array, where
+from yoloprep.core.errors import UsageError
+from yoloprep.core.findings import Ledger, counted
+from yoloprep.model.dataset import SPLITS, TEST, TRAIN, UNLISTED, VAL, Dataset
+from yoloprep.prepare.originals import Link, are_copies, links_to_originals
+from yoloprep.prepare.splits import duplicates, groups, stratify
+from yoloprep.prepare.splits.earlier import Earlier
+from yoloprep.prepare.splits.stratify import Group
+from yoloprep.settings.options import SplitOptions
+from yoloprep.sources.source import ReadContext
+
+
+def listed_only(dataset: Dataset, ledger: Ledger) -> Dataset:
+    """An image in no list may be held out, or labelled for another task: never train on it."""
+    images = dataset.images
+    unlisted = images.split == UNLISTED
+    for origin, path in zip(images.origin[unlisted], images.path[unlisted], strict=True):
+        ledger.report("not-in-split", origin, "is in none of the split lists", 0, path)
+    return dataset.without_images(unlisted, "not-in-split", ledger)
+
+
+def assign_splits(
+    dataset: Dataset, earlier: Earlier | None, options: SplitOptions, context: ReadContext
+) -> Dataset:
+    """Return the dataset with the splits that the options ask for, and deduplicated if asked."""
+    rule = options.split_rule()
+    stated = dataset
+    known = earlier.splits_of(dataset, options, context) if earlier else None
+    if earlier and known is not None:
+        rule = earlier.continued(rule, dataset)
+        if not options.split:  # nobody asked to train on new images that the source holds out
+            is_new = (known == UNLISTED) & (dataset.images.split > TRAIN)
+            known = np.where(is_new, dataset.images.split, known)
+        dataset = dataset.with_images(split=known.astype(np.int8))
+    elif not rule.shares:
+        dataset = listed_only(dataset, context.ledger)
+    if not (rule.shares or rule.fold or options.dedupe):
+        return dataset
+
+    dataset, pairs = duplicates.find_duplicates(dataset, rule.duplicates, context)
+    if options.dedupe:
+        dataset = duplicates.deduplicated(dataset, pairs, context)
+    if not len(dataset.images) or not (rule.shares or rule.fold):
+        return dataset
+
+    copies = are_copies(dataset.images)
+    if copies.all() and (rule.fold or (rule.shares and rule.shares[TRAIN] < 1)):
+        raise UsageError(
+            "every image is an augmented copy, and only originals are held out;"
+            " split the dataset that they were made from, and augment that"
+        )
+    links = _links(dataset, pairs, rule.group_by, context)
+    splits = dataset.images.split.copy()
+    if rule.shares and known is None:
+        splits[:] = UNLISTED
+    splits[copies] = TRAIN
+    if rule.shares:
+        splits = _fill(dataset, splits, ~copies, rule.shares, rule.seed, links, context.ledger)
+    if rule.fold:
+        splits = _fold(dataset, splits, ~copies, rule.fold, rule.seed, links)
+    dataset = replace(dataset.with_images(split=splits.astype(np.int8)), split_rule=rule)
+    _report_moved(dataset, stated, context.ledger)
+    return dataset
+
+
+def _keys(dataset: Dataset) -> list[tuple[str, str, str]]:
+    images = dataset.images
+    return list(zip(images.origin, images.stated_name, images.path, strict=True))
+
+
+def _links(
+    dataset: Dataset, pairs: duplicates.Pairs, group_by: str | None, context: ReadContext
+) -> list[Link]:
+    return [
+        *groups.pair_links(duplicates.rows_of_pairs(dataset, pairs)),
+        *links_to_originals(dataset.images, context.workers),
+        *groups.roboflow_versions(dataset.images),
+        *groups.matching(dataset, group_by),
+    ]
+
+
+def _fill(
+    dataset: Dataset,
+    known: Array,
+    originals: Array,
+    shares: Sequence[float],
+    seed: int,
+    links: list[Link],
+    ledger: Ledger,
+) -> Array:
+    """Give a split to each image that has none yet, so that the originals meet the shares."""
+    splits = known.copy()
+    related = groups.connected(originals, links)
+    free = []
+    for rows in related:
+        if (split := known[rows].max()) == UNLISTED:
+            free.append(rows)
+        else:  # a new image joins the most held-out image that it is related to
+            splits[rows] = np.where(known[rows] == UNLISTED, split, known[rows])
+    placed = [
+        stratify.as_groups(dataset, ([row] for row in where(originals & (splits == n))))
+        for n in range(len(SPLITS))
+    ]
+    candidates = stratify.ranked_groups(dataset, free, seed)
+    population = [*candidates, *(group for own in placed for group in own)]
+    quotas = stratify.quotas(int(originals.sum()), shares)
+    # Val is taken from one end of the order and test from the other, so neither moves the other.
+    for split in (VAL, TEST):
+        chosen, candidates = stratify.choose(
+            candidates,
+            quotas[split],
+            population,
+            members=placed[split],
+            reserve=placed[TRAIN] if shares[TRAIN] else None,
+        )
+        splits[stratify.rows_of(chosen)] = split
+        candidates.reverse()
+    splits[stratify.rows_of(candidates)] = TRAIN if shares[TRAIN] else np.argmax(shares)
+    _report_shares(splits[originals], quotas, related, ledger)
+    return splits
+
+
+def _fold(
+    dataset: Dataset,
+    splits: Array,
+    originals: Array,
+    fold: tuple[int, int],
+    seed: int,
+    links: list[Link],
+) -> Array:
+    """Divide all originals outside the test split into folds, and make one of them val."""
+    index, count = fold
+    related = groups.connected(originals & (splits != TEST), links)
+    if len(related) < count:
+        raise UsageError(
+            f"--fold needs {count} unrelated images outside the test split, and there are only"
+            f" {len(related)}; use fewer folds"
+        )
+    rest = stratify.ranked_groups(dataset, related, seed)
+    chosen: list[Group] = []
+    for remaining in range(count, count - index - 1, -1):
+        if remaining == 1:
+            chosen = rest
+        else:
+            chosen, rest = stratify.choose(
+                rest, round(stratify.image_count(rest) / remaining), rest
+            )
+    if not chosen:
+        raise UsageError(f"related images stay together, so fold {index} is empty; use fewer folds")
+    folded = np.where(splits == TEST, TEST, TRAIN)
+    folded[stratify.rows_of(chosen)] = VAL
+    return folded
+
+
+def _report_shares(
+    splits: Array, quotas: list[int], related: list[list[int]], ledger: Ledger
+) -> None:
+    sizes = np.bincount(splits, minlength=len(SPLITS))
+    is_off = np.abs(sizes - quotas) > max(1, stratify.SHARE_TOLERANCE * len(splits))
+    if is_off.any() or ((sizes == 0) & (np.array(quotas) > 0)).any():
+        ratio = "/".join(f"{100 * size / len(splits):.0f}" for size in sizes)
+        largest = counted(max(map(len, related)), "image")
+        message = f"the split is {ratio}; the largest group of related images has {largest}"
+        ledger.report("split-off-ratio", "", message)
+
+
+def _report_moved(dataset: Dataset, source: Dataset, ledger: Ledger) -> None:
+    stated = dict(zip(_keys(source), source.images.split.tolist(), strict=True))
+    before = np.array([stated[key] for key in _keys(dataset)])
+    if moved := int(((before > TRAIN) & (dataset.images.split == TRAIN)).sum()):
+        message = (
+            f"the new split puts {counted(moved, 'image')} from the source's val or test in train"
+        )
+        ledger.report("moved-to-train", "", message)

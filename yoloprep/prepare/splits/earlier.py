@@ -1,0 +1,173 @@
+"""The earlier dataset whose splits and class ids a run keeps: --like, and --overwrite."""
+
+import json
+import os
+import re
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from yoloprep import formats
+from yoloprep.core.arrays import Array
+from yoloprep.core.errors import UsageError, YoloprepError
+from yoloprep.core.findings import Ledger, counted
+from yoloprep.files.folder import RUN_RECORD
+from yoloprep.model.dataset import SPLITS, UNLISTED, Dataset, Images
+from yoloprep.prepare.originals import are_copies, links_to_originals, with_provenance
+from yoloprep.prepare.same_images import UNMATCHED, match_images
+from yoloprep.settings.options import Options, SplitOptions, SplitRule
+from yoloprep.sources.source import ReadContext, sources
+
+_CLASS_SETTINGS = ("classes", "names", "rename", "keep", "drop")
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """An earlier dataset. Its image files are not opened, and its objects are not checked."""
+
+    dataset: Dataset
+    rule: SplitRule  # by which it was split, as far as that is known
+
+    def continued(self, asked: SplitRule, new: Dataset) -> SplitRule:
+        """Return the rule for new images: what the options ask for, and else this dataset's."""
+        if asked.shares:
+            return asked
+        pattern = self.rule.group_by
+        files = map(new.file_of, range(len(new.images)))
+        applies = pattern and any(re.search(pattern, file) for file in files)
+        return asked._replace(
+            shares=self.rule.shares,
+            group_by=asked.group_by or (pattern if applies else None),
+            duplicates="identical" if asked.duplicates == "identical" else self.rule.duplicates,
+        )
+
+    def splits_of(self, new: Dataset, options: SplitOptions, context: ReadContext) -> Array | None:
+        """Return the split that each image of `new` had here, or UNLISTED if it is new.
+
+        Return None if this is only the former content of OUT, and has none of the images.
+        """
+        old = self.dataset.images
+        rows = match_images(self.dataset, new, context.workers)
+        splits = np.where(rows == UNMATCHED, UNLISTED, old.split[rows])
+
+        # One side may hold only the tiles or copies of the other side's images.
+        both = Images.concat([new.images, replace(old, source=np.full(len(old), -1))])
+        links = links_to_originals(both, context.workers)
+        split_by_key: dict[Hashable, int] = {}
+        for row, key in links:
+            if row >= len(rows):
+                split_by_key[key] = max(both.split[row], split_by_key.get(key, UNLISTED))
+        for row, key in links:
+            if row < len(rows) and rows[row] == UNMATCHED:
+                splits[row] = max(splits[row], split_by_key.get(key, UNLISTED))
+
+        known = int((splits != UNLISTED).sum())
+        if not known and options.like is None:
+            return None
+        message = f"gave their splits to {known:,} of {counted(len(splits), 'image')}"
+        code = "kept-splits" if known else "no-known-image"
+        context.ledger.report(code, self.dataset.roots[0], message)
+        return splits
+
+
+@dataclass(frozen=True)
+class Inheritance:
+    """What a run takes over from an earlier dataset."""
+
+    earlier: Earlier | None = None  # whose splits are kept
+    classes: tuple[str, ...] = ()
+    is_named: bool = False  # by --like, as opposed to being the former content of OUT
+
+    def classes_for(self, new: Sequence[str]) -> tuple[str, ...]:
+        """Return the classes to keep. OUT passes none on to a dataset that has none of them."""
+        return self.classes if self.is_named or set(self.classes) & set(new) else ()
+
+    def category_ids_for(self, classes: Sequence[str]) -> dict[str, int]:
+        """Return the earlier COCO ids, if there are any, and new ids for new classes."""
+        ids = dict(self.earlier.dataset.category_ids) if self.earlier else {}
+        for name in classes if ids else ():
+            ids.setdefault(name, max(ids.values()) + 1)
+        return ids
+
+
+def inherit(options: Options, context: ReadContext) -> Inheritance:
+    """Return what --like, or the dataset that is about to be replaced, passes on."""
+    if options.like is not None:
+        earlier = _read(os.path.abspath(options.like), context)
+        return Inheritance(earlier, earlier.dataset.classes, is_named=True)
+    if not context.out or not (options.overwrite or options.resume):
+        return Inheritance()
+    record = _run_record(context.out)
+    if not record:
+        return Inheritance()
+    now = json.loads(json.dumps(options.as_json(), default=os.fspath))
+    same_classes = all(record["settings"].get(name) == now[name] for name in _CLASS_SETTINGS)
+    classes = tuple(each["name"] for each in record["classes"]) if same_classes else ()
+    if _keeps_split(_recorded_rule(record), options.split_rule()):
+        with suppress(UsageError):  # its files were deleted, so there is nothing to keep
+            return Inheritance(_read(context.out, context), classes)
+    return Inheritance(None, classes)
+
+
+def _keeps_split(before: SplitRule, asked: SplitRule) -> bool:
+    """Tell whether yoloprep made the earlier split, and the options do not ask for another."""
+    if not before.shares or (before.fold and not asked.fold):
+        return False
+    return not asked.shares or asked._replace(fold=None) == before._replace(fold=None)
+
+
+def _recorded_rule(record: dict[str, Any]) -> SplitRule:
+    """Version 0.1.0 recorded only the options that the rule comes from."""
+    if rule := record.get("split_rule"):
+        return msgspec.convert([rule[name] for name in SplitRule._fields], SplitRule)
+    settings = {name: record["settings"][name] for name in ("split", "group_by", "seed")}
+    return Options(**settings).split_rule() if settings["split"] else Options().split_rule()
+
+
+def _run_record(folder: str) -> dict[str, Any] | None:
+    """Return the folder's run record, if it has one that is whole."""
+    try:
+        with open(os.path.join(folder, RUN_RECORD), "rb") as file:
+            record = json.load(file)
+        _recorded_rule(record)
+        return dict(record) if all("name" in each for each in record["classes"]) else None
+    except OSError, ValueError, LookupError, TypeError, AttributeError, UsageError:
+        return None
+
+
+def _read(path: str, context: ReadContext) -> Earlier:
+    """Read every image that the dataset lists, even one whose labels have faults."""
+    options = Options(encoding=context.options.encoding)
+    try:
+        (source,) = sources([path], ReadContext(options, context.workers, Ledger(), shapes=False))
+        raw = formats.READERS[formats.format_of(source)].read(source)
+    except YoloprepError as error:
+        raise UsageError(f"--like needs a dataset, but {error}") from None
+    images = raw.dataset.images
+    table = dict.fromkeys([*raw.table, *sorted(raw.dataset.classes)])
+    dataset = replace(raw.dataset.relabelled(tuple(table)), roots=(source.home,))
+    dataset = dataset.with_images(file_stat=_file_stats(images))
+    dataset = with_provenance(dataset, source.home).take(np.flatnonzero(images.split != UNLISTED))
+    if not len(dataset.images):
+        raise UsageError(f"--like needs a dataset, but {path} has no images")
+    record = _run_record(source.home)
+    rule = _recorded_rule(record) if record else options.split_rule()
+    if rule.shares and not rule.fold:
+        return Earlier(dataset, rule)
+    originals = dataset.images.split[~are_copies(dataset.images)]
+    sizes = np.bincount(originals if len(originals) else [0], minlength=len(SPLITS))
+    return Earlier(dataset, rule._replace(shares=tuple((sizes / sizes.sum()).tolist())))
+
+
+def _file_stats(images: Images) -> Array:
+    """Return the length and time of change of each image's file; zeros where it has none."""
+    stats = np.zeros((len(images), 2), np.int64)
+    for row, path in enumerate(images.path.tolist()):
+        with suppress(OSError, ValueError):
+            status = os.stat(path)
+            stats[row] = status.st_size, status.st_mtime_ns
+    return stats

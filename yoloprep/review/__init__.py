@@ -1,1 +1,0 @@
-"""Looking at a dataset: check, stats, preview and report."""

@@ -1,0 +1,1 @@
+"""Options and recipes, each with its default, limits and help."""
