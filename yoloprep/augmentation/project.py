@@ -107,11 +107,13 @@ def project(dataset: Dataset, scenes: Sequence[Scene], rules: LabelPolicy) -> Pr
         (np.where(cut, shortest, longest) < limits.min_size - 1e-9) | (cut & (shortest < _THINNEST))
     )
     if dataset.task == "obb":
+        from yoloprep.geometry import oriented
+
         left = np.flatnonzero(cut & objects.outline.present)
-        whole_objects = dataset.objects.take(rows[left])
-        objects = _at_own_angle(
-            objects, left, whole_objects, matrices[layer[left]], image_sizes[left]
-        )
+        wholes = dataset.objects.outline[rows[left]]
+        moves = matrices[layer[left]]
+        outline = oriented.refitted(objects.outline, left, image_sizes, wholes, moves)
+        objects = replace(objects, outline=outline)
     member = rows - dataset.starts[source][layer]
     projection = Projection(
         objects, position_of[layer], member, low_visibility, small, int(counts.sum() - len(rows))
@@ -127,19 +129,6 @@ def unlabelled_parts(dataset: Dataset, scenes: Sequence[Scene], rules: LabelPoli
     places = zip(found.seen.image.tolist(), found.layer.tolist(), strict=True)
     sources = [scenes[scene].layers[layer].source for scene, layer in places]
     return found.seen.take(np.flatnonzero(found.member >= dataset.counts[sources]))
-
-
-def _at_own_angle(
-    objects: Objects, rows: Array, sources: Objects, matrices: Array, image_sizes: Array
-) -> Objects:
-    """What is left of an oriented box keeps the angle of the whole."""
-    from yoloprep.geometry import oriented
-
-    start = sources.outline.points[sources.outline.starts[:-1]]
-    ends = np.stack([start, start + 1e-3 * oriented.directions(sources.outline)])
-    along = np.subtract(*transforms.move_points(ends, matrices))
-    quads = oriented.fitted(objects.outline[rows], along, image_sizes)
-    return replace(objects, outline=objects.outline.replaced(rows, quads))
 
 
 def _only(projection: Projection, mask: Array) -> Projection:

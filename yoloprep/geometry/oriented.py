@@ -9,10 +9,11 @@ import numpy as np
 import shapely
 
 from yoloprep.core.arrays import Array, owners, ranks
-from yoloprep.geometry import boxes, polygons
+from yoloprep.geometry import boxes, polygons, transforms
 from yoloprep.geometry.outlines import Outlines
 
 _SHRINKS = (1, 0.97, 0.92, 0.85)
+_SHORT_STEP = 1e-3  # of a side; over so short a step, perspective hardly changes an angle
 _TIE = 1.01  # rounding could make either of two rectangles the smaller
 
 
@@ -21,11 +22,26 @@ def from_outlines(outlines: Outlines, size: Array) -> Outlines:
     shapes = polygons.to_shapes(outlines)
     convex = shapely.area(shapely.convex_hull(shapes)) <= shapely.area(shapes) * (1 + 1e-6)
     rows = np.flatnonzero((outlines.point_counts != 4) | ~convex)
-    others = outlines[rows]
-    return outlines.replaced(rows, fitted(others, directions(others), size[rows]))
+    return refitted(outlines, rows, size, wholes=outlines[rows])
 
 
-def directions(outlines: Outlines) -> Array:
+def refitted(
+    outlines: Outlines, rows: Array, size: Array, wholes: Outlines, matrices: Array | None = None
+) -> Outlines:
+    """Replace the outlines at `rows` with oriented boxes at the angle of the whole objects.
+
+    `size` is the (width, height) of each outline's image. `wholes` has, for each of the rows, the
+    object before it was cut. `matrices`, (len(rows), 9), says how each has moved since.
+    """
+    along = _directions(wholes)
+    if matrices is not None:
+        start = wholes.points[wholes.starts[:-1]]
+        ends = np.stack([start, start + _SHORT_STEP * along])
+        along = np.subtract(*transforms.move_points(ends, matrices))
+    return outlines.replaced(rows, _fitted(outlines[rows], along, size[rows]))
+
+
+def _directions(outlines: Outlines) -> Array:
     """Along the longer side of the smallest rectangle around each outline."""
     owner = owners(outlines.point_counts)
     envelopes = shapely.oriented_envelope(shapely.multipoints(outlines.points, indices=owner))
@@ -36,7 +52,7 @@ def directions(outlines: Outlines) -> Array:
     return np.where(longer.any(axis=1, keepdims=True), longer, (1, 0))
 
 
-def fitted(outlines: Outlines, along: Array, size: Array) -> Outlines:
+def _fitted(outlines: Outlines, along: Array, size: Array) -> Outlines:
     """The rectangle of that direction around each outline, or a quadrilateral that stands for it.
 
     Where the rectangle leaves the image, that is the one in what remains that reads most like it.

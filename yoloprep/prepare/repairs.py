@@ -89,10 +89,7 @@ def _outlines_inside(dataset: Dataset) -> tuple[Dataset, Array]:
         clipped = polygons.clipped(outside[truly], boxes.whole(image_sizes[cut]))
         if dataset.task == "obb":  # its angle is the whole object's
             left = np.flatnonzero(clipped.present)
-            along = oriented.directions(outside[truly[left]])
-            clipped = clipped.replaced(
-                left, oriented.fitted(clipped[left], along, image_sizes[cut][left])
-            )
+            clipped = oriented.refitted(clipped, left, image_sizes[cut], outside[truly[left]])
         inside, box[cut] = inside.replaced(truly, clipped), clipped.extents(box[cut])
     area = np.where(cut, np.nan, objects.area)
     return dataset.with_objects(outline=outline.replaced(rows, inside), box=box, area=area), cut
