@@ -17,7 +17,7 @@ from yoloprep.core.arrays import Array, offsets, owners, ranks
 from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import Ledger
 from yoloprep.core.seeds import seed_of
-from yoloprep.formats.writer import stem
+from yoloprep.files.paths import stem_of
 from yoloprep.jobs.work import Block, Make, Stage
 from yoloprep.model.dataset import TRAIN, Dataset
 from yoloprep.prepare.marks import COPY_MARK
@@ -64,7 +64,7 @@ class Copies(Drawing):
                 family = families[self.families[source]]
                 scene, pixels = family.choose(source, copy)
                 if scene is not None:
-                    name = f"{stem(block.images.name[source])}{COPY_MARK}{numbers[copy]}"
+                    name = f"{stem_of(block.images.name[source])}{COPY_MARK}{numbers[copy]}"
                     yield Wanted(source, name, scene, pixels)
                 elif copy == family.distinct[source]:  # the first that is lacking speaks for all
                     path = block.images.path[source]
@@ -122,7 +122,7 @@ def stage(
 
 def _by_family(rows: Array, names: Array) -> tuple[Array, Array]:
     """Return the rows with each image's earlier copies beside it, and where each family starts."""
-    stems = [stem(name) for name in names.tolist()]
+    stems = [stem_of(name) for name in names.tolist()]
     families: dict[str, list[int]] = {}
     for row in rows.tolist():
         families.setdefault(_COPY_MARKS.sub("", stems[row]), []).append(row)

@@ -14,8 +14,8 @@ from yoloprep.augmentation.render_plan import RenderPlan, RenderPlanner
 from yoloprep.augmentation.scene import PADDING, Scene
 from yoloprep.core.arrays import Array, column
 from yoloprep.core.findings import Ledger
+from yoloprep.files.paths import stem_of
 from yoloprep.files.provenance import Original, ProvenanceRecord, SourceRecord
-from yoloprep.formats.writer import stem
 from yoloprep.geometry import transforms
 from yoloprep.jobs.work import Make, Producer, Sink
 from yoloprep.model.dataset import SPLITS, Dataset, Objects
@@ -133,7 +133,7 @@ class SampleRenderer:
         rows = [layer.source for layer in scene.layers if layer.source != PADDING]
         originals = dict.fromkeys(each for row in rows for each in self._originals(row, reads))
         earlier = filter(None, images.provenance[rows])
-        augmented = names_a_copy(stem(path)) or any(record.augmented for record in earlier)
+        augmented = names_a_copy(stem_of(path)) or any(record.augmented for record in earlier)
         steps = dict(scene.drawn)
         return ProvenanceRecord(
             path, SPLITS[split], scene.size, steps, sources, list(originals), augmented
@@ -172,7 +172,7 @@ class Resize(Drawing):
             scene = scene.transformed(transforms.shift(*padding), (side, side))
             return (
                 row,
-                stem(block.images.name[row]),
+                stem_of(block.images.name[row]),
                 scene.with_params(self.fit.fit, padding=padding),
             )
 

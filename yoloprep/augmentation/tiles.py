@@ -12,7 +12,7 @@ from yoloprep.augmentation.scene import Scene
 from yoloprep.core.arrays import Array, offsets
 from yoloprep.core.findings import Ledger
 from yoloprep.core.seeds import seed_of
-from yoloprep.formats.writer import stem
+from yoloprep.files.paths import stem_of
 from yoloprep.geometry import transforms
 from yoloprep.jobs.work import Block, Make, Stage
 from yoloprep.model.dataset import SPLITS, Dataset
@@ -47,7 +47,7 @@ class Tiles(Drawing):
         def plan(output: int) -> tuple[int, str, Scene]:
             row, left, top = self.tiles[output]
             scene = _scene(row, block.images.size[row].tolist(), left, top, self.tiling.size)
-            return row, f"{stem(block.images.name[row])}{TILE_MARK}{left}_{top}", scene
+            return row, f"{stem_of(block.images.name[row])}{TILE_MARK}{left}_{top}", scene
 
         return deterministic(
             SampleRenderer(block, LabelPolicy(self.tiling), counts_unseen=False), plan

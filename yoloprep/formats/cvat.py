@@ -7,13 +7,14 @@ from typing import Any
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
 from yoloprep.files.images import too_large
+from yoloprep.files.paths import stem_of
 from yoloprep.files.text import Element
 from yoloprep.formats.unread.label_kinds import CVAT_VIDEO
 from yoloprep.geometry import masks
 from yoloprep.model.dataset import Dataset
 from yoloprep.sources import attach, folder_names, shapes
 from yoloprep.sources.collector import NO_BOX, Collector, RawDataset, Ring
-from yoloprep.sources.source import Source, stem_of
+from yoloprep.sources.source import Source
 
 
 def _files(source: Source, among: Sequence[str]) -> list[str]:

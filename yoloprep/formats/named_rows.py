@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
+from yoloprep.files.paths import by_folder
 from yoloprep.files.text import is_number
 from yoloprep.sources import attach, class_lists, shapes
 from yoloprep.sources.collector import NO_BOX, Collector, RawDataset, collect
-from yoloprep.sources.source import Source, by_folder
+from yoloprep.sources.source import Source
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from yoloprep.core.errors import BadFileError
 from yoloprep.core.findings import Ledger
 from yoloprep.files import text
 from yoloprep.files.folder import Folder, as_lines
+from yoloprep.files.paths import stem_of
 from yoloprep.files.text import PLAIN_TAG, Element, number, truth
-from yoloprep.formats.writer import Index, Writer, stem
+from yoloprep.formats.writer import Index, Writer
 from yoloprep.geometry import boxes
 from yoloprep.model.dataset import Dataset
 from yoloprep.sources import attach, class_lists, shapes
@@ -161,8 +162,8 @@ class VocWriter(Writer):
         for row, name in enumerate(part.images.name):
             body = "".join(elements[starts[row] : starts[row + 1]])
             document = _DOCUMENT % (escape(name, quote=False), *sizes[row], body)
-            folder.write(f"Annotations/{stem(name)}.xml", document.encode())
-        return as_lines(map(stem, part.images.name))
+            folder.write(f"Annotations/{stem_of(name)}.xml", document.encode())
+        return as_lines(map(stem_of, part.images.name))
 
     def finish(self, folder: Folder, index: Index, ledger: Ledger) -> None:
         for split in self.splits:

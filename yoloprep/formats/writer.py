@@ -108,7 +108,3 @@ class Writer:
                 outcome = f"{self.MARKER} points val at test"
             ledger.report("stand-in-split", "", f"there is no val split, so {outcome}")
         return {split: serving[split] for split in SPLITS if split in serving}
-
-
-def stem(name: str) -> str:
-    return name.rpartition(".")[0]

@@ -7,11 +7,11 @@ from pathlib import Path
 from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import short_path
 from yoloprep.files.folder import RUN_RECORD, STATE, is_signed
+from yoloprep.files.paths import by_folder
 from yoloprep.formats.yolo import description as yolo_description
 from yoloprep.model.dataset import Dataset
 from yoloprep.settings.options import SourceOptions, StrPath
 from yoloprep.sources import folder_names
-from yoloprep.sources.source import by_folder
 
 
 def require_apart(inputs: Iterable[StrPath | None], out: StrPath) -> None:

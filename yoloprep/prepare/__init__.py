@@ -7,6 +7,7 @@ import numpy as np
 
 from yoloprep import formats
 from yoloprep.core.findings import DatasetError, counted, enforce
+from yoloprep.files.paths import by_folder, name_of
 from yoloprep.formats.unread import explain
 from yoloprep.formats.writer import Writer
 from yoloprep.model.dataset import Dataset
@@ -18,7 +19,7 @@ from yoloprep.prepare.splits.earlier import inherit
 from yoloprep.prepare.splits.leaks import without_leaks
 from yoloprep.settings.options import Options, SelectionOptions
 from yoloprep.sources.collector import RawDataset
-from yoloprep.sources.source import ReadContext, Source, by_folder, name_of, sources
+from yoloprep.sources.source import ReadContext, Source, sources
 from yoloprep.workers.tuning import no_cycle_search
 
 Paths = Iterable[str | list[str]]

@@ -7,10 +7,11 @@ import numpy as np
 from yoloprep.core.arrays import Array, where
 from yoloprep.core.findings import Ledger, counted
 from yoloprep.files.folder import RUN_RECORD
+from yoloprep.files.paths import name_of
 from yoloprep.formats import Reader
 from yoloprep.formats.unread.explain import lacks_label_file
 from yoloprep.model.dataset import SPLITS, Dataset
-from yoloprep.sources.source import Source, name_of
+from yoloprep.sources.source import Source
 
 
 def only_stated(source: Source, dataset: Dataset, reader: Reader) -> Dataset:

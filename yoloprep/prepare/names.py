@@ -10,11 +10,10 @@ import numpy as np
 from yoloprep.core.arrays import column, ranks
 from yoloprep.core.findings import Ledger
 from yoloprep.files.images import is_embedded
+from yoloprep.files.paths import name_of, split_name
 from yoloprep.formats.writer import Writer
 from yoloprep.model.dataset import SPLITS, Dataset
 from yoloprep.sources.folder_names import fold, normalized_name
-from yoloprep.sources.pairing import split_name
-from yoloprep.sources.source import name_of
 
 _UNSAFE = re.compile("^[. ]|[\0-\x1f\x7f\x85\u2028\u2029\ud800-\udfff\ufffe\uffff\\\\/]| $")
 _PLAIN = re.compile(r"\w[\w.-]{0,190}\.(jpg|png|JPG|jpeg)", re.ASCII)  # needs no further look

@@ -10,12 +10,11 @@ from msgspec.structs import replace
 
 from yoloprep.core.arrays import Array, column, where
 from yoloprep.files.folder import RUN_RECORD
+from yoloprep.files.paths import folder_of, lineage, name_of, split_name
 from yoloprep.files.provenance import Original, ProvenanceRecord, read_provenance
 from yoloprep.model.dataset import Dataset, Images
 from yoloprep.prepare.checksums import checksums
 from yoloprep.prepare.marks import names_a_copy, without_our_marks
-from yoloprep.sources.pairing import split_name
-from yoloprep.sources.source import folder_of, lineage, name_of
 from yoloprep.workers import Workers
 
 Reference = tuple[int, Original]  # a source's number, and an original that its records name

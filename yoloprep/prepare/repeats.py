@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from yoloprep.core.findings import Ledger
+from yoloprep.files.paths import folder_of
 from yoloprep.model.dataset import SPLITS, TRAIN, VAL, Dataset
-from yoloprep.sources.source import folder_of
 
 
 def once_each(dataset: Dataset, ledger: Ledger) -> Dataset:

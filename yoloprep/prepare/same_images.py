@@ -10,11 +10,11 @@ import numpy as np
 from yoloprep.core.arrays import Array, where
 from yoloprep.core.errors import BadFileError
 from yoloprep.files.images import image_bytes, is_embedded
+from yoloprep.files.paths import split_name
 from yoloprep.model.dataset import SPLITS, Dataset
 from yoloprep.prepare.checksums import checksums
 from yoloprep.prepare.names import _safe
 from yoloprep.sources.folder_names import fold
-from yoloprep.sources.pairing import split_name
 from yoloprep.workers import Workers
 
 UNMATCHED = -1

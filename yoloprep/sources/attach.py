@@ -8,11 +8,12 @@ import numpy as np
 
 from yoloprep.core.arrays import column
 from yoloprep.core.errors import abridged
+from yoloprep.files.paths import folder_of, name_of, split_name, stem_of
 from yoloprep.model.dataset import Dataset, Images, Objects
 from yoloprep.sources import split_lists
 from yoloprep.sources.folder_names import fold, original_stem, same_upload, trail
-from yoloprep.sources.pairing import Pairing, split_name, unclaimed
-from yoloprep.sources.source import Source, folder_of, name_of, stem_of
+from yoloprep.sources.pairing import Pairing, unclaimed
+from yoloprep.sources.source import Source
 
 
 def by_stated_name(source: Source, dataset: Dataset, hints: Iterable[str]) -> Dataset:

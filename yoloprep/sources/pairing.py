@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from yoloprep.files.images import SUFFIXES
+from yoloprep.files.paths import folder_of, split_name, stem_of
 from yoloprep.sources.folder_names import (
     fold,
     holds_images,
@@ -17,7 +17,7 @@ from yoloprep.sources.folder_names import (
     same_upload,
     trail,
 )
-from yoloprep.sources.source import Source, folder_of, stem_of
+from yoloprep.sources.source import Source
 
 _FEW = 8  # images of one stem that are cheap to compare with each label
 
@@ -41,15 +41,6 @@ class _Likeness(NamedTuple):
 Rank = tuple[Any, ...]  # the right suffix, then the likeness, then the right letter case
 _EXACT, _TAKEN = (True, True, True), (2,)
 _Match = tuple[Rank, list[str]]  # the images that suit a label best, and how well
-
-
-def split_name(name: str) -> tuple[str, str, str]:
-    """Folders, stem and image suffix of a path written on any system."""
-    folders, _, base = name.replace("\\", "/").rpartition("/")
-    stem, dot, ending = base.rpartition(".")
-    if dot + ending.lower() in SUFFIXES:
-        return folders, stem, dot + ending
-    return folders, base, ""
 
 
 class Pairing:

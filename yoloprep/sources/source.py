@@ -13,6 +13,7 @@ from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import Ledger
 from yoloprep.files.folder import RUN_RECORD
 from yoloprep.files.images import SUFFIXES, is_image
+from yoloprep.files.paths import by_folder, folder_of, name_of
 from yoloprep.model.dataset import TRAIN
 from yoloprep.settings.options import SourceOptions
 from yoloprep.sources import folder_names
@@ -192,31 +193,3 @@ def _by_suffix(paths: Iterable[str]) -> dict[str, list[str]]:
     for ending, run in groupby(sorted(paths), lambda path: path.rpartition(".")[2]):
         found[f".{ending.lower()}"] += run
     return found
-
-
-def by_folder(paths: Iterable[str]) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for folder, run in groupby(paths, folder_of):
-        found.setdefault(folder, []).extend(run)
-    return found
-
-
-# Plain string work: os.path costs more than parsing does, on a hundred thousand files.
-def folder_of(path: str) -> str:
-    return path.rpartition(os.sep)[0] or os.sep
-
-
-def lineage(folder: str) -> Iterator[str]:
-    """Yield the folder, and then each folder above it."""
-    yield folder
-    while (parent := os.path.dirname(folder)) != folder:
-        folder = parent
-        yield folder
-
-
-def name_of(path: str) -> str:
-    return path.rpartition(os.sep)[2]
-
-
-def stem_of(path: str) -> str:
-    return path.rpartition(os.sep)[2].rpartition(".")[0]

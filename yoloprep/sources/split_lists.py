@@ -11,10 +11,10 @@ import numpy as np
 from yoloprep.core.errors import BadFileError
 from yoloprep.core.findings import Finding
 from yoloprep.files import text
+from yoloprep.files.paths import by_folder, folder_of, lineage, split_name, stem_of
 from yoloprep.model.dataset import SPLITS, TEST, TRAIN, UNLISTED, VAL, Dataset
 from yoloprep.sources import folder_names
-from yoloprep.sources.pairing import split_name
-from yoloprep.sources.source import Source, by_folder, folder_of, lineage, stem_of
+from yoloprep.sources.source import Source
 
 _PRESENCE_FLAG = re.compile(r"\s+(-1|0|1)$")
 

@@ -18,8 +18,9 @@ from yoloprep.core.findings import Ledger
 from yoloprep.core.seeds import seed_of
 from yoloprep.files.folder import DryFolder, Folder
 from yoloprep.files.images import is_image
+from yoloprep.files.paths import stem_of
 from yoloprep.formats import tensors
-from yoloprep.formats.writer import Writer, stem
+from yoloprep.formats.writer import Writer
 from yoloprep.jobs import overlap
 from yoloprep.jobs.work import Sink
 from yoloprep.model.dataset import SPLITS, Dataset
@@ -60,7 +61,7 @@ def preview(
             _save_sheet(out, pictures(sample, _ON_SHEET, context), names)
             return Written(out, names, context.ledger.findings)
         overlap.require_own_folder(dataset, out, options)
-        paths = [os.path.join(out, f"{stem(name).replace('/', '_')}.jpg") for name in names]
+        paths = [os.path.join(out, f"{stem_of(name).replace('/', '_')}.jpg") for name in names]
         overlap.require_apart_from_images(dataset, paths[0], options)
         saving.require_ours(paths)
         for first in range(0, len(paths), 64):

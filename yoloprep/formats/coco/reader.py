@@ -8,6 +8,7 @@ import numpy as np
 from yoloprep.core.arrays import Array, column, keeps_all, stable_order, where
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
+from yoloprep.files.paths import stem_of
 from yoloprep.formats import labelme
 from yoloprep.formats.coco.annotations import Id, as_ids
 from yoloprep.formats.coco.pieces import Category, Image, decoded
@@ -15,7 +16,7 @@ from yoloprep.model.dataset import Dataset, Images, Objects, Skeleton
 from yoloprep.model.skeletons import aligned
 from yoloprep.sources import attach, folder_names
 from yoloprep.sources.collector import RawDataset
-from yoloprep.sources.source import Source, stem_of
+from yoloprep.sources.source import Source
 
 _MOST_DENSE = 1 << 22  # ids
 _OTHER_TASKS = ("captions", "panoptic", "stuff", "image_info")

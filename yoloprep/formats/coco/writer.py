@@ -12,7 +12,8 @@ from yoloprep.core.arrays import Array, where
 from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import Ledger
 from yoloprep.files.folder import Folder
-from yoloprep.formats.writer import Index, Writer, stem
+from yoloprep.files.paths import stem_of
+from yoloprep.formats.writer import Index, Writer
 from yoloprep.geometry import boxes, masks
 from yoloprep.geometry.outlines import Outlines
 from yoloprep.model.dataset import Dataset, Skeleton
@@ -86,7 +87,7 @@ class CocoWriter(Writer):
 
     def _image_id(self, name: str, source_id: Any) -> int | str | None:
         if self.options.image_ids == "stem":
-            return int(stem(name)) if stem(name).isdecimal() else stem(name)
+            return int(stem_of(name)) if stem_of(name).isdecimal() else stem_of(name)
         if self.options.image_ids == "source" and source_id is None:
             raise UsageError(f"--image-ids source needs COCO ids, and {name} has none")
         return source_id if self.options.image_ids == "source" else None

@@ -12,12 +12,13 @@ from yoloprep.core.arrays import Array, where
 from yoloprep.core.errors import UsageError, abridged
 from yoloprep.core.findings import Finding
 from yoloprep.files.images import SUFFIXES, is_image
+from yoloprep.files.paths import by_folder, folder_of, name_of, split_name, stem_of
 from yoloprep.formats.unread import mentions
 from yoloprep.formats.unread.label_kinds import HEAD_BYTES, MASKS, UNKNOWN, Kind, head_of, kind_of
 from yoloprep.model.dataset import Dataset
 from yoloprep.sources.folder_names import original_stem, same_upload, trail
-from yoloprep.sources.pairing import split_name, unclaimed
-from yoloprep.sources.source import Source, by_folder, folder_of, name_of, stem_of
+from yoloprep.sources.pairing import unclaimed
+from yoloprep.sources.source import Source
 
 # What cameras, editors, maps and trainers keep beside an image.
 _NEVER_LABELS = (

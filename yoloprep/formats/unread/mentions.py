@@ -10,8 +10,8 @@ import msgspec
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
 from yoloprep.files.images import SUFFIXES
+from yoloprep.files.paths import split_name
 from yoloprep.sources.folder_names import original_stem
-from yoloprep.sources.pairing import split_name
 
 _GEOMETRY = re.compile(
     r"(?<![a-z])(x|c?x\d|x_?min|xtl|left|b?box\w*|points|polygon|coordinates|rle|encodedpixels"

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 from yoloprep.core.errors import BadFileError, UsageError, abridged
 from yoloprep.files import text
+from yoloprep.files.paths import name_of
 from yoloprep.formats.yolo import darknet
 from yoloprep.model.dataset import TEST, TRAIN, VAL, Skeleton
 from yoloprep.settings.options import TASKS
 from yoloprep.sources import class_lists
-from yoloprep.sources.source import Source, name_of
+from yoloprep.sources.source import Source
 
 SUFFIXES = (".yaml", ".yml", ".data")
 _SPLIT_KEYS = {"train": TRAIN, "val": VAL, "valid": VAL, "validation": VAL, "test": TEST}

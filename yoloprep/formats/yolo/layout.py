@@ -7,12 +7,13 @@ from collections import defaultdict
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
 from yoloprep.files.images import is_image
+from yoloprep.files.paths import by_folder, folder_of, lineage, name_of, stem_of
 from yoloprep.formats.yolo.description import Description
 from yoloprep.formats.yolo.rows import looks_like_labels
 from yoloprep.model.dataset import SPLITS
 from yoloprep.sources import class_lists, folder_names, split_lists
 from yoloprep.sources.pairing import Pairing, unclaimed
-from yoloprep.sources.source import Source, by_folder, folder_of, lineage, name_of, stem_of
+from yoloprep.sources.source import Source
 
 _Listing = dict[str, tuple[str, int]]  # each image, and the file and line that list it
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from yoloprep.core.arrays import column
 from yoloprep.core.findings import counted
+from yoloprep.files.paths import by_folder, folder_of, lineage, name_of, stem_of
 from yoloprep.formats.yolo.description import Description, candidates, describe
 from yoloprep.formats.yolo.keypoints import keypoint_shape, shape_unknown
 from yoloprep.formats.yolo.layout import holds_rows, listed_images, pairs_of
@@ -16,7 +17,7 @@ from yoloprep.geometry import boxes
 from yoloprep.model.dataset import UNLISTED, Dataset
 from yoloprep.sources import attach, class_lists, split_lists
 from yoloprep.sources.collector import RawDataset, collect
-from yoloprep.sources.source import Source, by_folder, folder_of, lineage, name_of, stem_of
+from yoloprep.sources.source import Source
 
 
 def detect(source: Source) -> bool:

@@ -10,7 +10,8 @@ import numpy as np
 from yoloprep.core.arrays import Array, offsets
 from yoloprep.core.findings import Ledger
 from yoloprep.files.folder import Folder, as_lines
-from yoloprep.formats.writer import Index, Writer, stem
+from yoloprep.files.paths import stem_of
+from yoloprep.formats.writer import Index, Writer
 from yoloprep.geometry import boxes
 from yoloprep.model.dataset import Dataset, Skeleton
 
@@ -76,7 +77,7 @@ class YoloWriter(Writer):
         label_folders = self._label_folders(split)
         for name, text in zip(part.images.name.tolist(), label_texts(part), strict=True):
             for label_folder in label_folders:
-                folder.write(f"{label_folder}/{stem(name)}.txt", text)
+                folder.write(f"{label_folder}/{stem_of(name)}.txt", text)
         return b""
 
     def _label_folders(self, split: str) -> list[str]:
@@ -146,7 +147,7 @@ class DarknetWriter(YoloWriter):
     @staticmethod
     def safe_name(name: str) -> str:
         """Darknet finds labels by replacing parts of the path, wherever in it they stand."""
-        base, suffix = stem(name), name[len(stem(name)) :].lower()
+        base, suffix = stem_of(name), name[len(stem_of(name)) :].lower()
         base = re.sub(r"raw|JPEGImages", lambda match: match[0].swapcase(), base)
         base = re.sub(r"\.(?=jpg|png|JPG|JPEG)", "_", base)
         return base + (".jpg" if suffix == ".jpeg" else suffix)

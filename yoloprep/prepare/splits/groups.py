@@ -6,11 +6,11 @@ from collections.abc import Hashable, Iterable
 
 from yoloprep.core.arrays import Array, where
 from yoloprep.core.errors import UsageError
+from yoloprep.files.paths import split_name
 from yoloprep.model.dataset import Dataset, Images
 from yoloprep.prepare.checksums import checksums
 from yoloprep.prepare.marks import original_stem, without_our_marks
 from yoloprep.prepare.originals import Link
-from yoloprep.sources.pairing import split_name
 from yoloprep.workers import Workers
 
 

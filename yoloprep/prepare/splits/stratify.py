@@ -14,10 +14,10 @@ import numpy as np
 
 from yoloprep.core.arrays import Array
 from yoloprep.core.seeds import seed_of
+from yoloprep.files.paths import split_name
 from yoloprep.model.dataset import Dataset
 from yoloprep.prepare.marks import original_stem
 from yoloprep.sources.folder_names import normalized_name
-from yoloprep.sources.pairing import split_name
 
 BACKGROUND = -1  # images without objects are spread like a class
 SHARE_TOLERANCE = 0.02  # of all images: how far whole groups may take a split from its size
