@@ -19,7 +19,9 @@ def matched(old, new):
     """The file of each new image, and that of its old image."""
     (old, _), (new, _) = yoloprep.read(old), yoloprep.read(new)
     rows = same_images.match_images(old, new, Workers(yoloprep.Options(jobs=1)))
-    return {new.file_of(n): old.file_of(row) if row >= 0 else None for n, row in enumerate(rows)}
+    return {
+        new.images.key[n]: old.images.key[row] if row >= 0 else None for n, row in enumerate(rows)
+    }
 
 
 def two_versions(*names):

@@ -195,14 +195,14 @@ def image_entries(dataset: Dataset, rows: Array) -> list[Entry]:
     splits = dataset.images.split[rows].tolist()
     sizes = dataset.images.size[rows].tolist()
     return [
-        {"image": dataset.file_of(row), "split": SPLITS[split], "size": size}
+        {"image": dataset.images.key[row], "split": SPLITS[split], "size": size}
         for row, split, size in zip(rows.tolist(), splits, sizes, strict=True)
     ]
 
 
 def object_entries(dataset: Dataset, rows: Array) -> list[Entry]:
     images = dataset.objects.image[rows].tolist()
-    file_of = {image: dataset.file_of(image) for image in set(images)}
+    file_of = {image: dataset.images.key[image] for image in set(images)}
     labels = dataset.objects.label[rows].tolist()
     corners = dataset.objects.box[rows].round(2).tolist()
     return [

@@ -135,8 +135,8 @@ def _by_family(rows: Array, names: Array) -> tuple[Array, Array]:
 def _require_equal_bands(dataset: Dataset, rows: Array) -> None:
     bands = dataset.images.bands[rows]
     if bands.min() != bands.max():
-        most = dataset.file_of(rows[bands.argmax()])
-        fewest = dataset.file_of(rows[bands.argmin()])
+        most = dataset.images.key[rows[bands.argmax()]]
+        fewest = dataset.images.key[rows[bands.argmin()]]
         raise UsageError(
             f"{most} has {bands.max()} bands and {fewest} has not, so they cannot be mixed;"
             " name only steps such as --flip and --hsv"

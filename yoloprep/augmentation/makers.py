@@ -122,7 +122,7 @@ class SampleRenderer:
             SourceRecord(
                 images.name[layer.source],
                 int(images.source[layer.source]),
-                self.block.file_of(layer.source).encode(errors="replace").decode(),
+                self.block.images.key[layer.source].encode(errors="replace").decode(),
                 transforms.bounds(layer.window),
                 layer.matrix,
                 layer.opacity,

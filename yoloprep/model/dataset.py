@@ -13,7 +13,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from yoloprep.core.arrays import Array, keeps_all, offsets, owners, spans
+from yoloprep.core.arrays import Array, column, keeps_all, offsets, owners, spans
 from yoloprep.core.findings import Ledger
 from yoloprep.geometry import boxes
 from yoloprep.geometry.outlines import Outlines
@@ -66,6 +66,7 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class Images(Table):
+    key: Array  # its path within its source, with forward slashes; it never changes
     stated_name: Array  # as the labels call it
     name: Array  # its file name in the output; "" until the dataset is prepared
     path: Array  # of the image file; "" when there is none
@@ -86,7 +87,7 @@ class Images(Table):
     provenance: Array  # a ProvenanceRecord if yoloprep made the image, or None
 
     BLANKS: ClassVar = {
-        **dict.fromkeys(("stated_name", "name", "path", "origin"), np.array("", object)),
+        **dict.fromkeys(("key", "stated_name", "name", "path", "origin"), np.array("", object)),
         "size": np.full(2, UNSTATED),
         "split": np.int8(TRAIN),
         "source": np.int32(0),
@@ -270,11 +271,12 @@ class Dataset:
         counts = np.bincount(cells[among], minlength=len(SPLITS) * len(self.classes))
         return counts.reshape(len(SPLITS), len(self.classes))
 
-    def file_of(self, row: int) -> str:
-        """An image's path within its source, with forward slashes."""
-        root = os.path.join(self.roots[self.images.source[row]], "")
-        file: str = self.images.path[row].removeprefix(root) or self.images.stated_name[row]
-        return file.replace(os.sep, "/")
+    def with_root(self, root: str) -> Dataset:
+        """Return the dataset of one source with its folder recorded, and each image's key set."""
+        prefix = os.path.join(root, "")
+        files = zip(self.images.path.tolist(), self.images.stated_name.tolist(), strict=True)
+        keys = [(path.removeprefix(prefix) or name).replace(os.sep, "/") for path, name in files]
+        return replace(self.with_images(key=column(keys)), roots=(root,))
 
     def with_images(self, **columns: Any) -> Dataset:
         return replace(self, images=replace(self.images, **columns))

@@ -91,7 +91,7 @@ def _read(source: Source, number: int, options: SelectionOptions) -> RawDataset:
         dataset = dataset.without_images(~chosen, "not-chosen", source.ledger)
     dataset = explain.checked(source, dataset, format_name)
     dataset = backgrounds.only_stated(source, dataset, reader)
-    dataset = replace(dataset, roots=(source.home,))
+    dataset = dataset.with_root(source.home)
     dataset = selection.by_name(dataset, options, source.ledger)
     dataset = with_provenance(dataset, source.home)
     origin = np.full(len(dataset.images), number, np.int32)

@@ -70,7 +70,7 @@ def _set_apart(dataset: Dataset, names: list[str], keys: list[str]) -> None:
     uses = Counter(keys)
     taken = {key for key, count in uses.items() if count == 1}
     colliding = [row for row, key in enumerate(keys) if uses[key] > 1]
-    files = {row: dataset.file_of(row) for row in colliding}
+    files = {row: dataset.images.key[row] for row in colliding}
     folders = {row: split_name(file)[0].split("/") for row, file in files.items()}
     shared = {keys[row]: set(folders[row]) for row in colliding}  # and so of no help
     for row in colliding:

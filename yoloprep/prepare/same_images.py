@@ -130,7 +130,9 @@ def _match_digests(
     """New rows with the old rows of equal digest, preferring the same name, then the same split."""
 
     def key(dataset: Dataset, row: int, digest: Hashable, level: int) -> Hashable:
-        return digest, (_plain_stem(dataset.file_of(row)), dataset.images.split[row], None)[level]
+        return digest, (_plain_stem(dataset.images.key[row]), dataset.images.split[row], None)[
+            level
+        ]
 
     matches: dict[int, int] = {}
     for level in range(3):
@@ -187,7 +189,7 @@ def _long_names(
     They are the path, the stem after each folder's name, and the stem within its split.
     The last is without the number that yoloprep puts after a repeated stem.
     """
-    file = dataset.file_of(row)
+    file = dataset.images.key[row]
     folders = dict.fromkeys(map(_plain, filter(None, split_name(file)[0].split("/"))))
     prefixed = [stem, *(f"{folder}_{stem}" for folder in folders)]
     base, _, number = stem.rpartition("_")

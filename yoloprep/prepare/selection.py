@@ -21,7 +21,7 @@ def named_images(dataset: Dataset, patterns: Names) -> Array:
     fits = _matcher(patterns)
     rows = range(len(dataset.images))
     names = dataset.images.stated_name.tolist()
-    return np.array([fits(dataset.file_of(row)) or fits(names[row]) for row in rows], bool)
+    return np.array([fits(dataset.images.key[row]) or fits(names[row]) for row in rows], bool)
 
 
 def _matcher(patterns: Names) -> Callable[[str], bool]:

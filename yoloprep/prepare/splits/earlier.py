@@ -37,8 +37,7 @@ class Earlier:
         if asked.shares:
             return asked
         pattern = self.rule.group_by
-        files = map(new.file_of, range(len(new.images)))
-        applies = pattern and any(re.search(pattern, file) for file in files)
+        applies = pattern and any(re.search(pattern, file) for file in new.images.key)
         return asked._replace(
             shares=self.rule.shares,
             group_by=asked.group_by or (pattern if applies else None),
@@ -149,7 +148,7 @@ def _read(path: str, context: ReadContext) -> Earlier:
         raise UsageError(f"--like needs a dataset, but {error}") from None
     images = raw.dataset.images
     table = dict.fromkeys([*raw.table, *sorted(raw.dataset.classes)])
-    dataset = replace(raw.dataset.relabelled(tuple(table)), roots=(source.home,))
+    dataset = raw.dataset.relabelled(tuple(table)).with_root(source.home)
     dataset = dataset.with_images(file_stat=_file_stats(images))
     dataset = with_provenance(dataset, source.home).take(np.flatnonzero(images.split != UNLISTED))
     if not len(dataset.images):

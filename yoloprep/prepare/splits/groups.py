@@ -74,8 +74,8 @@ def matching(dataset: Dataset, pattern: str | None) -> list[Link]:
         return []
     links: list[Link] = []
     for row in range(len(dataset.images)):
-        if match := re.search(pattern, dataset.file_of(row)):
+        if match := re.search(pattern, dataset.images.key[row]):
             links.append((row, ("match", match.groups() or match[0])))
     if len(dataset.images) and not links:
-        raise UsageError(f"--group-by matches no path; one of them is {dataset.file_of(0)}")
+        raise UsageError(f"--group-by matches no path; one of them is {dataset.images.key[0]}")
     return links

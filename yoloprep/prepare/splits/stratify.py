@@ -61,7 +61,7 @@ def _ranking_names(dataset: Dataset) -> list[str]:
 
     It is the stem. Where stems repeat, all but the first have their folders added.
     """
-    files = [dataset.file_of(row) for row in range(len(dataset.images))]
+    files = dataset.images.key.tolist()
     sources = dataset.images.source.tolist()
     names = [""] * len(files)
     seen: set[str] = set()
