@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from yoloprep.api import reading as api
 from yoloprep.core.arrays import Array, where
 from yoloprep.core.errors import abridged
 from yoloprep.core.findings import Finding, Ledger, failing
+from yoloprep.core.results import Result
 from yoloprep.model.dataset import SPLITS, TRAIN, Dataset, Images
 from yoloprep.prepare.decodable import inspect_all
 from yoloprep.prepare.originals import links_to_originals
@@ -31,14 +31,11 @@ _UNMENDED = {
 
 
 @dataclass(frozen=True)
-class Checked:
+class Checked(Result):
     ok: bool
     images: int  # usable ones
     objects: int
     findings: list[Finding]
-
-    def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"findings": [finding.as_json() for finding in self.findings]}
 
 
 def check(sources: api.Sources, options: Options = api.DEFAULTS) -> Checked:

@@ -19,6 +19,7 @@ from yoloprep.api import reading as api
 from yoloprep.core.arrays import Array
 from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import Finding
+from yoloprep.core.results import Result
 from yoloprep.jobs import overlap
 from yoloprep.model.dataset import SPLITS, Dataset
 from yoloprep.prepare.same_images import UNMATCHED, ImageMatches, image_matches
@@ -31,7 +32,7 @@ Changes = dict[str, list[Entry]]  # by kind, such as "added"
 
 
 @dataclass(frozen=True)
-class Diff:
+class Diff(Result):
     """The fields of `diff --json`, which docs/diff.md describes."""
 
     old: dict[str, int]  # how many images, objects and classes it has
@@ -48,8 +49,7 @@ class Diff:
         return not any([*self.images.values(), *self.objects.values(), *self.classes.values()])
 
     def as_json(self) -> dict[str, Any]:
-        findings = [finding.as_json() for finding in self.findings]
-        return {"same": self.same, **vars(self), "findings": findings}
+        return {"same": self.same, **super().as_json()}
 
 
 @dataclass(frozen=True)

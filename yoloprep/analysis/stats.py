@@ -1,7 +1,6 @@
 """Counts and sizes."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from yoloprep import prepare
 from yoloprep.api import reading as api
 from yoloprep.core.arrays import Array
 from yoloprep.core.findings import Finding
+from yoloprep.core.results import Result
 from yoloprep.geometry import boxes
 from yoloprep.model import grid
 from yoloprep.model.dataset import SPLITS, Dataset
@@ -19,7 +19,7 @@ _QUANTILES = {"min": 0, "5%": 0.05, "median": 0.5, "95%": 0.95, "max": 1}
 
 
 @dataclass(frozen=True)
-class ClassStats:
+class ClassStats(Result):
     name: str
     objects: dict[str, int]  # by split
     images: dict[str, int]
@@ -27,7 +27,7 @@ class ClassStats:
 
 
 @dataclass(frozen=True)
-class Stats:
+class Stats(Result):
     images: dict[str, int]  # by split
     backgrounds: dict[str, int]
     objects: dict[str, int]
@@ -37,13 +37,6 @@ class Stats:
     grid_loss_share: float
     training: Training
     findings: list[Finding]
-
-    def as_json(self) -> dict[str, Any]:
-        return vars(self) | {
-            "classes": [vars(each) for each in self.classes],
-            "training": self.training.as_json(),
-            "findings": [finding.as_json() for finding in self.findings],
-        }
 
 
 def stats(

@@ -7,7 +7,6 @@ from contextlib import suppress
 
 from xxhash import xxh3_64
 
-RUN_RECORD = "yoloprep.json"
 STATE = ".yoloprep"  # the hidden folder of an output
 SIGNATURE = "Made by yoloprep for review"  # near the start of every preview and report
 

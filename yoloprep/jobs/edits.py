@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from yoloprep.files.folder import RUN_RECORD
 from yoloprep.files.images import is_image
+from yoloprep.files.run_record import RUN_RECORD
 from yoloprep.jobs.manifest import Change, Manifest
 
 _LABEL_SUFFIXES = (".txt", ".xml", ".json")

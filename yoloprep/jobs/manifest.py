@@ -1,6 +1,5 @@
 """The list of a finished dataset's files, by which a later run tells what became of them."""
 
-import json
 import os
 import stat
 from collections.abc import Iterator, Mapping
@@ -9,8 +8,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, Self
 
-from yoloprep.files.folder import RUN_RECORD, Fingerprint, fingerprint_of
+from yoloprep.files.folder import Fingerprint, fingerprint_of
 from yoloprep.files.images import is_image
+from yoloprep.files.run_record import RUN_RECORD, read_run_record
 from yoloprep.jobs.identity import Identity
 
 
@@ -87,12 +87,11 @@ class Manifest:
 
     def _total_differs(self, root: str) -> bool:
         """Whether the files' lengths miss the run record's sum, in which links count as nothing."""
-        with suppress(ValueError, LookupError, TypeError), open(root + RUN_RECORD, "rb") as file:
-            record = json.load(file)
-            if record["settings"]["images"] in ("copy", "none"):
-                lengths = (os.lstat(root + n).st_size for n in self.files if n != RUN_RECORD)
-                return bool(sum(lengths) != record["bytes"])
-        return False
+        record = read_run_record(root)
+        if not record or record.settings.get("images") not in ("copy", "none"):
+            return False
+        lengths = (os.lstat(root + name).st_size for name in self.files if name != RUN_RECORD)
+        return sum(lengths) != record.bytes
 
     def others(self, out: str) -> Iterator[str]:
         """The files in the dataset's subfolders that yoloprep did not write."""

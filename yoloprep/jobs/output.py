@@ -12,7 +12,8 @@ from locket import LockError, lock_file
 
 from yoloprep.core.errors import UsageError, YoloprepError, abridged
 from yoloprep.core.findings import counted
-from yoloprep.files.folder import RUN_RECORD, STATE, Folder, fingerprint_of
+from yoloprep.files.folder import STATE, Folder, fingerprint_of
+from yoloprep.files.run_record import RUN_RECORD
 from yoloprep.jobs import publish
 from yoloprep.jobs.chunks import Stores
 from yoloprep.jobs.edits import Edits

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import short_path
-from yoloprep.files.folder import RUN_RECORD, STATE, is_signed
+from yoloprep.files.folder import STATE, is_signed
 from yoloprep.files.paths import by_folder
+from yoloprep.files.run_record import RUN_RECORD
 from yoloprep.formats.yolo import description as yolo_description
 from yoloprep.model.dataset import Dataset
 from yoloprep.settings.options import SourceOptions, StrPath

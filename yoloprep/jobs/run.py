@@ -1,20 +1,20 @@
 """Runs a job, or this shard of it, and completes the dataset when every chunk is done."""
 
-import json
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from yoloprep.core.errors import BadFileError, UsageError, YoloprepError
 from yoloprep.core.findings import DatasetError, Ledger, enforce
 from yoloprep.files import provenance
-from yoloprep.files.folder import RUN_RECORD, DryFolder, Folder
+from yoloprep.files.folder import DryFolder, Folder
+from yoloprep.files.run_record import RUN_RECORD, RunRecord, read_run_record
 from yoloprep.formats.writer import Writer
 from yoloprep.jobs import chunks
 from yoloprep.jobs.chunks import Chunk, Receipt, Stores, Tally
 from yoloprep.jobs.identity import identity_of
-from yoloprep.jobs.output import FORMAT_VERSION, Output
+from yoloprep.jobs.output import Output
 from yoloprep.jobs.summary import ClassCounts, ImageCounts, ObjectCounts, Summary
 from yoloprep.jobs.work import Stage
 from yoloprep.model.dataset import SPLITS, TRAIN, Dataset
@@ -132,43 +132,44 @@ def _complete(job: Job, output: Output, stages: list[list[Chunk]]) -> Summary:
     tally = _finish(job, folder, _stored(stages, output.stores))
     summary = _summary(job, output.out, "complete", tally, job.context.ledger)
     renamed = {f.image: f.file for f in summary.findings if f.code == "renamed"}
-    counts = {
-        k: v
-        for k, v in replace(summary, findings=[]).as_json().items()
-        if k not in ("output", "findings")
-    }
-    record = {
-        "format_version": FORMAT_VERSION,
-        **counts,
-        "sources": job.dataset.roots,
-        "renamed": renamed,
-        "split_rule": job.dataset.split_rule and job.dataset.split_rule._asdict(),
-    }
-    record |= {section: output.identity[section] for section in ("settings", "versions")}
-    folder.write_lines(RUN_RECORD, [json.dumps(record, indent=1)])
+    record = RunRecord(
+        command=summary.command,
+        status=summary.status,
+        task=summary.task,
+        images=summary.images.as_json(),
+        objects=summary.objects.as_json(),
+        classes=[counts.as_json() for counts in summary.classes],
+        bytes=summary.bytes,
+        sources=list(job.dataset.roots),
+        renamed=renamed,
+        split_rule=job.dataset.split_rule._asdict() if job.dataset.split_rule else None,
+        settings=output.identity["settings"],
+        versions=output.identity["versions"],
+    )
+    folder.write_lines(RUN_RECORD, [record.text()])
     output.publish(folder, [job.writer.MARKER, RUN_RECORD])
     return summary
 
 
 def _recorded_summary(job: Job, out: str) -> Summary:
+    damaged = YoloprepError(f"the run record in {out} is damaged; use --overwrite")
+    record = read_run_record(out)
+    if not record:
+        raise damaged
     try:
-        with open(os.path.join(out, RUN_RECORD), "rb") as file:
-            record = json.load(file)
-        counts = ImageCounts(**record["images"]), ObjectCounts(**record["objects"])
-        classes = [ClassCounts(**each) for each in record["classes"]]
-        findings = job.context.ledger.findings
         return Summary(
-            job.command,
-            "complete",
-            out,
-            record["task"],
-            *counts,
-            classes,
-            record["bytes"],
-            findings,
+            command=job.command,
+            status="complete",
+            output=out,
+            task=record.task,
+            images=ImageCounts(**record.images),
+            objects=ObjectCounts(**record.objects),
+            classes=[ClassCounts(**counts) for counts in record.classes],
+            bytes=record.bytes,
+            findings=job.context.ledger.findings,
         )
-    except ValueError, LookupError, TypeError:
-        raise YoloprepError(f"the run record in {out} is damaged; use --overwrite") from None
+    except TypeError:
+        raise damaged from None
 
 
 def _dry_run(job: Job, out: str, stages: list[list[Chunk]]) -> Summary:

@@ -1,13 +1,13 @@
 """What a writing command did."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from yoloprep.core.findings import Finding
+from yoloprep.core.results import Result
 
 
 @dataclass(frozen=True)
-class ImageCounts:
+class ImageCounts(Result):
     written: int
     new: int  # of those written, the ones that yoloprep drew
     backgrounds: int  # of those written, the ones without objects
@@ -16,7 +16,7 @@ class ImageCounts:
 
 
 @dataclass(frozen=True)
-class ObjectCounts:
+class ObjectCounts(Result):
     """`read` = `written` + the sum of `dropped`."""
 
     in_source: int
@@ -26,7 +26,7 @@ class ObjectCounts:
 
 
 @dataclass(frozen=True)
-class ClassCounts:
+class ClassCounts(Result):
     name: str
     train_before: int
     train: int
@@ -35,7 +35,7 @@ class ClassCounts:
 
 
 @dataclass(frozen=True)
-class Summary:
+class Summary(Result):
     command: str
     status: str  # complete, partial (other shards are still to finish) or dry-run
     output: str
@@ -45,11 +45,3 @@ class Summary:
     classes: list[ClassCounts]  # in index order
     bytes: int  # an estimate, in a dry run
     findings: list[Finding] = field(default_factory=list)
-
-    def as_json(self) -> dict[str, Any]:
-        return vars(self) | {
-            "images": vars(self.images),
-            "objects": vars(self.objects),
-            "classes": [vars(counts) for counts in self.classes],
-            "findings": [finding.as_json() for finding in self.findings],
-        }

@@ -1,13 +1,11 @@
 """Keep an image without objects only where the source or the user's filter says it is empty."""
 
-import os
-
 import numpy as np
 
 from yoloprep.core.arrays import Array, where
 from yoloprep.core.findings import Ledger, counted
-from yoloprep.files.folder import RUN_RECORD
 from yoloprep.files.paths import name_of
+from yoloprep.files.run_record import has_run_record
 from yoloprep.formats import Reader
 from yoloprep.formats.unread.explain import lacks_label_file
 from yoloprep.model.dataset import SPLITS, Dataset
@@ -31,7 +29,7 @@ def _without_unlabelled_splits(source: Source, dataset: Dataset, reader: Reader)
     images = dataset.images
     labelled = ~lacks_label_file(dataset)
     # A file that lists a whole split and no object withholds its labels, unless we wrote it.
-    is_ours = os.path.exists(os.path.join(source.home, RUN_RECORD))
+    is_ours = has_run_record(source.home)
     if reader.lists_images and len(dataset.objects) and not is_ours:
         labelled = (dataset.counts > 0) | ~images.usable | _incomplete(dataset, source.ledger)
     unlabelled = np.zeros(len(images), bool)

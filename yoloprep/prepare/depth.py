@@ -7,9 +7,8 @@ import numpy as np
 
 from yoloprep.core.errors import BadFileError
 from yoloprep.core.findings import counted
-from yoloprep.files import text
-from yoloprep.files.folder import RUN_RECORD
 from yoloprep.files.images import FULL_DEPTH
+from yoloprep.files.run_record import read_run_record
 from yoloprep.model.dataset import Dataset
 from yoloprep.sources.source import ReadContext
 
@@ -52,11 +51,8 @@ def with_bit_depth(dataset: Dataset, context: ReadContext, *, measure: bool = Tr
 
 def _is_scaled(root: str) -> bool:
     """Return whether yoloprep wrote this folder, with its 16-bit images at the full range."""
-    try:
-        record = text.read_json(os.path.join(root, RUN_RECORD), None, dict)
-        return bool(record["settings"]["bit_depth"])
-    except BadFileError, LookupError, TypeError:
-        return False
+    record = read_run_record(root)
+    return record is not None and bool(record.settings.get("bit_depth"))
 
 
 def _brightest(paths: Sequence[str]) -> list[int]:

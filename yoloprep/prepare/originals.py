@@ -9,9 +9,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from yoloprep.core.arrays import Array, column, where
-from yoloprep.files.folder import RUN_RECORD
 from yoloprep.files.paths import folder_of, lineage, name_of, split_name
 from yoloprep.files.provenance import Original, ProvenanceRecord, read_provenance
+from yoloprep.files.run_record import has_run_record
 from yoloprep.model.dataset import Dataset, Images
 from yoloprep.prepare.checksums import checksums
 from yoloprep.prepare.marks import names_a_copy, without_our_marks
@@ -27,7 +27,7 @@ def with_provenance(dataset: Dataset, root: str) -> Dataset:
     @cache
     def records_in(folder: str) -> dict[str, list[ProvenanceRecord]]:
         by_stem = defaultdict(list)
-        if folder == root or os.path.isfile(os.path.join(folder, RUN_RECORD)):
+        if folder == root or has_run_record(folder):
             for record in read_provenance(folder):
                 by_stem[split_name(record.image)[1]].append(_upgraded(record))
         return by_stem

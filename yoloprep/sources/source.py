@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import Ledger
-from yoloprep.files.folder import RUN_RECORD
 from yoloprep.files.images import SUFFIXES, is_image
 from yoloprep.files.paths import by_folder, folder_of, name_of
+from yoloprep.files.run_record import RUN_RECORD, has_run_record
 from yoloprep.model.dataset import TRAIN
 from yoloprep.settings.options import SourceOptions
 from yoloprep.sources import folder_names
@@ -91,7 +91,7 @@ class Source:
                 continue
             walked.add(folder)
             is_out = real == self.context.out
-            if is_out or (folder != top and os.path.exists(os.path.join(folder, RUN_RECORD))):
+            if is_out or (folder != top and has_run_record(folder)):
                 if not is_out:
                     self.ledger.report("skipped-file", folder, "is an output of yoloprep")
                 self._outputs += (os.path.join(folder, ""),)

@@ -1,10 +1,8 @@
 """One self-contained HTML page about a dataset."""
 
 import base64
-import json
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +18,9 @@ from yoloprep.core.arrays import Array, column
 from yoloprep.core.errors import BadFileError, UsageError
 from yoloprep.core.findings import REMEDY, SEVERITY, Finding, by_code
 from yoloprep.core.version import VERSION
-from yoloprep.files.folder import RUN_RECORD
 from yoloprep.files.images import is_image, read_header
 from yoloprep.files.provenance import read_provenance
+from yoloprep.files.run_record import read_run_record
 from yoloprep.geometry.transforms import stored_size
 from yoloprep.jobs import overlap
 from yoloprep.model.dataset import SPLITS, Dataset, Images, Objects
@@ -198,9 +196,8 @@ def _families(
     shown = {(entry["split"], entry["name"]): entry for entry in gallery}
     originals = dict(zip(dataset.images.name, dataset.images.path, strict=True))
     for root in dataset.roots[:1]:
-        roots: list[str] = []
-        with suppress(OSError, ValueError, LookupError, TypeError):
-            roots = json.loads(Path(root, RUN_RECORD).read_bytes())["sources"]
+        record = read_run_record(root)
+        roots = record.sources if record else []
         left = _FAMILIES
         for made in read_provenance(root):
             if not (entry := shown.get((made.split, os.path.basename(made.image)))):

@@ -3,22 +3,19 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import Finding
+from yoloprep.core.results import Result
 from yoloprep.files.folder import SIGNATURE as SIGNATURE
 from yoloprep.files.folder import Folder, is_signed
 
 
 @dataclass(frozen=True)
-class Written:
+class Written(Result):
     output: str
     shown: list[str]  # the names of the images in it
     findings: list[Finding]
-
-    def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"findings": [finding.as_json() for finding in self.findings]}
 
 
 def require_ours(paths: Iterable[str]) -> None:

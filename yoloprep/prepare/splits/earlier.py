@@ -6,7 +6,6 @@ import re
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -15,7 +14,7 @@ from yoloprep import formats
 from yoloprep.core.arrays import Array
 from yoloprep.core.errors import UsageError, YoloprepError
 from yoloprep.core.findings import Ledger, counted
-from yoloprep.files.folder import RUN_RECORD
+from yoloprep.files.run_record import RunRecord, read_run_record
 from yoloprep.model.dataset import SPLITS, UNLISTED, Dataset, Images
 from yoloprep.prepare.originals import are_copies, links_to_originals, with_provenance
 from yoloprep.prepare.same_images import UNMATCHED, match_images
@@ -104,8 +103,8 @@ def inherit(options: Options, context: ReadContext) -> Inheritance:
     if not record:
         return Inheritance()
     now = json.loads(json.dumps(options.as_json(), default=os.fspath))
-    same_classes = all(record["settings"].get(name) == now[name] for name in _CLASS_SETTINGS)
-    classes = tuple(each["name"] for each in record["classes"]) if same_classes else ()
+    same_classes = all(record.settings.get(name) == now[name] for name in _CLASS_SETTINGS)
+    classes = tuple(each["name"] for each in record.classes) if same_classes else ()
     if _keeps_split(_recorded_rule(record), options.split_rule()):
         with suppress(UsageError):  # its files were deleted, so there is nothing to keep
             return Inheritance(_read(context.out, context), classes)
@@ -119,23 +118,24 @@ def _keeps_split(before: SplitRule, asked: SplitRule) -> bool:
     return not asked.shares or asked._replace(fold=None) == before._replace(fold=None)
 
 
-def _recorded_rule(record: dict[str, Any]) -> SplitRule:
+def _recorded_rule(record: RunRecord) -> SplitRule:
     """Version 0.1.0 recorded only the options that the rule comes from."""
-    if rule := record.get("split_rule"):
+    if rule := record.split_rule:
         return msgspec.convert([rule[name] for name in SplitRule._fields], SplitRule)
-    settings = {name: record["settings"][name] for name in ("split", "group_by", "seed")}
+    settings = {name: record.settings[name] for name in ("split", "group_by", "seed")}
     return Options(**settings).split_rule() if settings["split"] else Options().split_rule()
 
 
-def _run_record(folder: str) -> dict[str, Any] | None:
-    """Return the folder's run record, if it has one that is whole."""
-    try:
-        with open(os.path.join(folder, RUN_RECORD), "rb") as file:
-            record = json.load(file)
-        _recorded_rule(record)
-        return dict(record) if all("name" in each for each in record["classes"]) else None
-    except OSError, ValueError, LookupError, TypeError, AttributeError, UsageError:
+def _run_record(folder: str) -> RunRecord | None:
+    """Return the folder's run record, if it states its classes and its split rule."""
+    record = read_run_record(folder)
+    if not record or not all("name" in each for each in record.classes):
         return None
+    try:
+        _recorded_rule(record)
+    except ValueError, LookupError, TypeError, UsageError:
+        return None
+    return record
 
 
 def _read(path: str, context: ReadContext) -> Earlier:
