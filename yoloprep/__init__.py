@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING, Any
 from yoloprep.core.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from yoloprep.analysis.check import check
-    from yoloprep.analysis.diff import diff
-    from yoloprep.analysis.stats import stats
+    from yoloprep.api.check import check
+    from yoloprep.api.diff import diff
+    from yoloprep.api.preview import preview
+    from yoloprep.api.preview_recipe import preview_recipe
     from yoloprep.api.reading import read
+    from yoloprep.api.report import report
+    from yoloprep.api.stats import stats
     from yoloprep.api.writing import augment, convert, tensorize, tile
     from yoloprep.augmentation.pipeline import pipeline, scene_step
     from yoloprep.augmentation.scene import Scene
@@ -20,8 +23,6 @@ if TYPE_CHECKING:
     from yoloprep.settings.commands import Fit, Grid, Sampling, Tiling, Training
     from yoloprep.settings.options import Options
     from yoloprep.settings.recipe import Recipe
-    from yoloprep.visualization.preview import preview, preview_recipe
-    from yoloprep.visualization.report import report
 
 __all__ = [
     "Dataset",
@@ -54,32 +55,42 @@ __all__ = [
     "tile",
 ]
 
-# Nothing is imported until it is used, so that `--help` never waits for NumPy. Lightest first.
-_MODULES = (
-    "core.errors",
-    "core.findings",
-    "settings.options",
-    "settings.commands",
-    "settings.recipe",
-    "jobs.summary",
-    "model.dataset",
-    "api.reading",
-    "api.writing",
-    "augmentation.pipeline",
-    "analysis.check",
-    "analysis.stats",
-    "analysis.diff",
-    "visualization.preview",
-    "visualization.report",
-)
+# A name is imported on first use, so that `--help` never waits for NumPy.
+_MODULE_OF = {
+    "Dataset": "yoloprep.model.dataset",
+    "DatasetError": "yoloprep.core.findings",
+    "Finding": "yoloprep.core.findings",
+    "Fit": "yoloprep.settings.commands",
+    "Grid": "yoloprep.settings.commands",
+    "Options": "yoloprep.settings.options",
+    "Recipe": "yoloprep.settings.recipe",
+    "Sampling": "yoloprep.settings.commands",
+    "Scene": "yoloprep.augmentation.scene",
+    "Summary": "yoloprep.jobs.summary",
+    "Tiling": "yoloprep.settings.commands",
+    "Training": "yoloprep.settings.commands",
+    "UsageError": "yoloprep.core.errors",
+    "YoloprepError": "yoloprep.core.errors",
+    "augment": "yoloprep.api.writing",
+    "check": "yoloprep.api.check",
+    "convert": "yoloprep.api.writing",
+    "diff": "yoloprep.api.diff",
+    "pipeline": "yoloprep.augmentation.pipeline",
+    "preview": "yoloprep.api.preview",
+    "preview_recipe": "yoloprep.api.preview_recipe",
+    "read": "yoloprep.api.reading",
+    "report": "yoloprep.api.report",
+    "scene_step": "yoloprep.augmentation.pipeline",
+    "stats": "yoloprep.api.stats",
+    "tensorize": "yoloprep.api.writing",
+    "tile": "yoloprep.api.writing",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name in __all__:
-        for module in _MODULES:
-            if found := vars(importlib.import_module(f"yoloprep.{module}")).get(name):
-                return found
-    raise AttributeError(f"module 'yoloprep' has no attribute {name!r}")
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'yoloprep' has no attribute {name!r}")
+    return getattr(importlib.import_module(_MODULE_OF[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -119,6 +119,6 @@ def test_names_stay_text_and_faults_get_thumbnails():
 
 
 def test_the_report_says_when_it_sampled(sample, monkeypatch):
-    monkeypatch.setattr("yoloprep.visualization.report._MOST_OPENED", 5)
+    monkeypatch.setattr("yoloprep.api.report._MOST_OPENED", 5)
     run(f"report {sample}/voc -o page.html")
     assert "a sample of 5 of 24 images" in Path("page.html").read_text()

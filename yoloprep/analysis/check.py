@@ -2,23 +2,16 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
-import numpy as np
-
-from yoloprep import prepare
-from yoloprep.api import reading as api
 from yoloprep.core.arrays import Array, where
 from yoloprep.core.errors import abridged
-from yoloprep.core.findings import Finding, Ledger, failing
-from yoloprep.core.results import Result
+from yoloprep.core.findings import Finding, Ledger
 from yoloprep.model.dataset import SPLITS, TRAIN, Dataset, Images
 from yoloprep.prepare.decodable import inspect_all
 from yoloprep.prepare.originals import links_to_originals
 from yoloprep.prepare.splits import groups
 from yoloprep.prepare.splits.leaks import report_pair
 from yoloprep.prepare.splits.near_duplicates import similar_pairs, thumbnail
-from yoloprep.settings.options import Options
 from yoloprep.sources.source import ReadContext
 
 _SHORTEST_SIDE = 10  # that Ultralytics takes
@@ -28,25 +21,6 @@ _UNMENDED = {
     "gif": "trainer-rejects",
     "held-out-in-train": "split-leak",
 }
-
-
-@dataclass(frozen=True)
-class Checked(Result):
-    ok: bool
-    images: int  # usable ones
-    objects: int
-    findings: list[Finding]
-
-
-def check(sources: api.Sources, options: Options = api.DEFAULTS) -> Checked:
-    """Every finding, in one pass. Nothing is raised for faults in the data."""
-    with api.read_context(options) as context:
-        dataset = prepare.load(api.as_paths(sources), options, context)
-        findings = examine(dataset, context, np.arange(len(dataset.images)))
-    ok = not failing(findings, strict=options.strict, skip_bad=options.skip_bad)
-    return Checked(
-        ok and len(dataset.images) > 0, len(dataset.images), len(dataset.objects), findings
-    )
 
 
 def examine(dataset: Dataset, context: ReadContext, opened: Array) -> list[Finding]:

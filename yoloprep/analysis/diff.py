@@ -1,13 +1,10 @@
 """The differences between two datasets, in any formats."""
 
-import copy
-import os
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from yoloprep import prepare
 from yoloprep.analysis.object_changes import (
     FLAGS,
     ObjectChanges,
@@ -15,17 +12,12 @@ from yoloprep.analysis.object_changes import (
     not_compared,
     object_changes,
 )
-from yoloprep.api import reading as api
 from yoloprep.core.arrays import Array
-from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import Finding
 from yoloprep.core.results import Result
-from yoloprep.jobs import overlap
 from yoloprep.model.dataset import SPLITS, Dataset
-from yoloprep.prepare.same_images import UNMATCHED, ImageMatches, image_matches
-from yoloprep.settings.options import Options, StrPath
-from yoloprep.visualization import saving
-from yoloprep.workers.tuning import no_cycle_search
+from yoloprep.prepare.same_images import UNMATCHED, image_matches
+from yoloprep.workers import Workers
 
 Entry = dict[str, Any]
 Changes = dict[str, list[Entry]]  # by kind, such as "added"
@@ -64,42 +56,23 @@ class Comparison:
     objects: ObjectChanges
 
 
-def diff(
-    old: api.Sources, new: api.Sources, out: StrPath | None = None, options: Options = api.DEFAULTS
-) -> Diff:
-    """Compare two datasets, both read with `options`. With `out`, also write an HTML page."""
-    page = None if out is None else os.path.abspath(out)
-    if page:
-        if not page.lower().endswith((".html", ".htm")):
-            raise UsageError(f"the page must be an .html file, not {os.path.basename(page)}")
-        saving.require_ours([page])
-    # Here `strict` is about differences, and a repair in either dataset is none.
-    with api.read_context(copy.replace(options, strict=False)) as context, no_cycle_search():
-        old_dataset = prepare.load_usable(api.as_paths(old), options, context)
-        new_dataset = prepare.load_usable(api.as_paths(new), options, context)
-        if page:
-            overlap.require_outside_splits(old_dataset, page, options)
-            overlap.require_outside_splits(new_dataset, page, options)
-        matches = image_matches(old_dataset, new_dataset, context.workers)
-        comparison = _compare(old_dataset, new_dataset, matches)
-        result = Diff(
-            old=_counts(old_dataset),
-            new=_counts(new_dataset),
-            images=_list_images(comparison),
-            objects=_list_objects(comparison),
-            classes=_list_classes(old_dataset, new_dataset),
-            not_compared=sorted(not_compared(old_dataset, new_dataset)),
-            output=page,
-            findings=context.ledger.findings,
-        )
-        if page:
-            from yoloprep.visualization.diff_page import render_page
-
-            saving.save(page, render_page(comparison, result, context).encode(errors="replace"))
-    return result
+def list_changes(comparison: Comparison, output: str | None, findings: list[Finding]) -> Diff:
+    """Turn the rows of a comparison into entries that name files and classes."""
+    return Diff(
+        old=_counts(comparison.old),
+        new=_counts(comparison.new),
+        images=_list_images(comparison),
+        objects=_list_objects(comparison),
+        classes=_list_classes(comparison.old, comparison.new),
+        not_compared=sorted(not_compared(comparison.old, comparison.new)),
+        output=output,
+        findings=findings,
+    )
 
 
-def _compare(old: Dataset, new: Dataset, matches: ImageMatches) -> Comparison:
+def compare(old: Dataset, new: Dataset, workers: Workers) -> Comparison:
+    """Match the images and objects of two datasets, and find those that differ."""
+    matches = image_matches(old, new, workers)
     old_row = matches.old_row
     matched = old_row != UNMATCHED
     before = old.images.take(old_row)  # meaningless where not matched

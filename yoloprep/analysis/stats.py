@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from yoloprep import prepare
-from yoloprep.api import reading as api
 from yoloprep.core.arrays import Array
 from yoloprep.core.findings import Finding
 from yoloprep.core.results import Result
@@ -13,7 +11,6 @@ from yoloprep.geometry import boxes
 from yoloprep.model import grid
 from yoloprep.model.dataset import SPLITS, Dataset
 from yoloprep.settings.commands import Grid, Training
-from yoloprep.settings.options import Options
 
 _QUANTILES = {"min": 0, "5%": 0.05, "median": 0.5, "95%": 0.95, "max": 1}
 
@@ -37,14 +34,6 @@ class Stats(Result):
     grid_loss_share: float
     training: Training
     findings: list[Finding]
-
-
-def stats(
-    sources: api.Sources, training: Training | None = None, options: Options = api.DEFAULTS
-) -> Stats:
-    with api.read_context(options, shapes=options.task not in (None, "detect")) as context:
-        dataset = prepare.load_usable(api.as_paths(sources), options, context)
-    return measure(dataset, training or Training(), context.ledger.findings)
 
 
 def trained_sides(dataset: Dataset, imgsz: int) -> Array:

@@ -10,7 +10,15 @@ from typing import NoReturn
 
 import click
 
-from yoloprep.cli import diffing, reviewing, writing
+from yoloprep.cli.commands.augment import augment
+from yoloprep.cli.commands.check import check
+from yoloprep.cli.commands.convert import convert
+from yoloprep.cli.commands.diff import diff
+from yoloprep.cli.commands.preview import preview
+from yoloprep.cli.commands.report import report
+from yoloprep.cli.commands.stats import stats
+from yoloprep.cli.commands.tensorize import tensorize
+from yoloprep.cli.commands.tile import tile
 from yoloprep.cli.printing import fail
 from yoloprep.core.errors import YoloprepError
 from yoloprep.core.findings import DatasetError
@@ -34,7 +42,7 @@ def yoloprep() -> None:
     """
 
 
-for _command in (*writing.COMMANDS, *reviewing.COMMANDS, diffing.diff):
+for _command in (convert, tensorize, augment, tile, check, stats, preview, report, diff):
     yoloprep.add_command(_command)
 
 

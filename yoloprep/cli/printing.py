@@ -4,10 +4,13 @@ import json
 import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from yoloprep.core.findings import REMEDY, SEVERITY, Finding, by_code, counted, short_path
 from yoloprep.jobs.summary import Summary
+
+if TYPE_CHECKING:
+    from yoloprep.visualization.saving import Written
 
 _SHOWN = {"error": 20, "warning": 5, "repair": 3, "note": 3}  # of each kind of finding
 _CLASSES_SHOWN = 30
@@ -105,3 +108,11 @@ def _reasons(counts: dict[str, int]) -> str:
     return (
         f" ({', '.join(f'{name} {count:,}' for name, count in counts.items())})" if counts else ""
     )
+
+
+def print_written(command: str, written: Written, as_json: bool, quiet: bool) -> None:
+    if as_json:
+        print_json({"command": command, **written.as_json()})
+    elif not quiet:
+        print_findings(written.findings, sys.stderr)
+        say(f"Wrote {short_path(written.output)} ({counted(len(written.shown), 'image')} shown)")

@@ -10,69 +10,49 @@ import jinja2
 import numpy as np
 from PIL import Image
 
-from yoloprep import prepare
-from yoloprep.analysis.check import examine
 from yoloprep.analysis.stats import measure
-from yoloprep.api import reading as api
 from yoloprep.core.arrays import Array, column
-from yoloprep.core.errors import BadFileError, UsageError
+from yoloprep.core.errors import BadFileError
 from yoloprep.core.findings import REMEDY, SEVERITY, Finding, by_code
 from yoloprep.core.version import VERSION
 from yoloprep.files.images import is_image, read_header
 from yoloprep.files.provenance import read_provenance
 from yoloprep.files.run_record import read_run_record
 from yoloprep.geometry.transforms import stored_size
-from yoloprep.jobs import overlap
 from yoloprep.model.dataset import SPLITS, Dataset, Images, Objects
 from yoloprep.settings.commands import Training
-from yoloprep.settings.options import Options, StrPath
 from yoloprep.sources.source import ReadContext
 from yoloprep.visualization import charts, draw, saving
-from yoloprep.visualization.preview import pictures, shuffled
-from yoloprep.visualization.saving import Written
+from yoloprep.visualization.preview import pictures
 
-_MOST_OPENED, _MOST_OPENED_BYTES = 3000, 300 << 20
 _GALLERY, _FAMILIES, _LENDERS, _LISTED, _ILLUSTRATED, _CLASSES = 96, 8, 9, 30, 4, 2000
 _PICTURE, _THUMBNAIL = 400, 200
 _MOST_PICTURE_BYTES = 36_000  # so that even noise keeps the page under 10 MB
 _LONGEST_MESSAGE = 400
 
 
-def report(
-    sources: api.Sources,
-    out: StrPath,
-    training: Training | None = None,
-    options: Options = api.DEFAULTS,
-) -> Written:
-    """Faults in the data go on the page, and do not stop it."""
-    out, training = os.path.abspath(out), training or Training()
-    if not out.lower().endswith((".html", ".htm")):
-        raise UsageError(f"a report is an .html file, not {os.path.basename(out)}")
-    saving.require_ours([out])
-    with api.read_context(options) as context:
-        dataset = prepare.load(api.as_paths(sources), options, context)
-        overlap.require_outside_splits(dataset, out, options)
-        order = shuffled(dataset, range(len(dataset.images)), options.seed)
-        affordable = np.cumsum(dataset.images.file_stat[order, 0]) <= _MOST_OPENED_BYTES
-        opened = np.sort(order[affordable][:_MOST_OPENED])
-        findings = examine(dataset, context, opened)
-        sample = dataset.take(np.sort(_covering(dataset, order)))
-        gallery = list(_gallery(sample, context))
-        page = _template().render(
-            signature=saving.SIGNATURE,
-            version=VERSION,
-            title=" + ".join(map(os.path.basename, dataset.roots)),
-            stats=measure(dataset, training, findings),
-            charts=charts.charts(dataset, training.imgsz),
-            cells=charts.CELLS,
-            most_classes=_CLASSES,
-            opened=len(opened) if any(dataset.images.path) else 0,
-            findings=list(_finding_groups(dataset, findings, context)),
-            gallery=gallery,
-            families=list(_families(dataset, sample, gallery)),
-        )
-    saving.save(out, page.encode(errors="replace"))
-    return Written(out, sample.images.name.tolist(), findings)
+def render_page(
+    dataset: Dataset,
+    sample: Dataset,
+    training: Training,
+    findings: list[Finding],
+    opened: Array,
+    context: ReadContext,
+) -> str:
+    gallery = list(_gallery(sample, context))
+    return _template().render(
+        signature=saving.SIGNATURE,
+        version=VERSION,
+        title=" + ".join(map(os.path.basename, dataset.roots)),
+        stats=measure(dataset, training, findings),
+        charts=charts.charts(dataset, training.imgsz),
+        cells=charts.CELLS,
+        most_classes=_CLASSES,
+        opened=len(opened) if any(dataset.images.path) else 0,
+        findings=list(_finding_groups(dataset, findings, context)),
+        gallery=gallery,
+        families=list(_families(dataset, sample, gallery)),
+    )
 
 
 def _template() -> jinja2.Template:
@@ -88,7 +68,7 @@ def _template() -> jinja2.Template:
     return environment.get_template("report.html")
 
 
-def _covering(dataset: Dataset, order: Array) -> Array:
+def covering(dataset: Dataset, order: Array) -> Array:
     """A sample with every split and as many classes as fit, the rarest first."""
     rank = np.argsort(order)
     first = np.full(len(dataset.classes), len(order))

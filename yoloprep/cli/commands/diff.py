@@ -1,4 +1,4 @@
-"""The command that compares two datasets."""
+"""`yoloprep diff`."""
 
 import sys
 from collections.abc import Iterator

@@ -1,0 +1,38 @@
+"""The `diff` command as a function."""
+
+import copy
+import os
+
+from yoloprep import prepare
+from yoloprep.analysis.diff import Diff, compare, list_changes
+from yoloprep.api.reading import DEFAULTS, Sources, as_paths, read_context
+from yoloprep.core.errors import UsageError
+from yoloprep.jobs import overlap
+from yoloprep.settings.options import Options, StrPath
+from yoloprep.visualization import saving
+from yoloprep.workers.tuning import no_cycle_search
+
+
+def diff(
+    old: Sources, new: Sources, out: StrPath | None = None, options: Options = DEFAULTS
+) -> Diff:
+    """Compare two datasets, both read with `options`. With `out`, also write an HTML page."""
+    page = None if out is None else os.path.abspath(out)
+    if page:
+        if not page.lower().endswith((".html", ".htm")):
+            raise UsageError(f"the page must be an .html file, not {os.path.basename(page)}")
+        saving.require_ours([page])
+    # Here `strict` is about differences, and a repair in either dataset is none.
+    with read_context(copy.replace(options, strict=False)) as context, no_cycle_search():
+        old_dataset = prepare.load_usable(as_paths(old), options, context)
+        new_dataset = prepare.load_usable(as_paths(new), options, context)
+        if page:
+            overlap.require_outside_splits(old_dataset, page, options)
+            overlap.require_outside_splits(new_dataset, page, options)
+        comparison = compare(old_dataset, new_dataset, context.workers)
+        result = list_changes(comparison, page, context.ledger.findings)
+        if page:
+            from yoloprep.visualization.diff_page import render_page
+
+            saving.save(page, render_page(comparison, result, context).encode(errors="replace"))
+    return result

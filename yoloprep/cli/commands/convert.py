@@ -1,0 +1,50 @@
+"""`yoloprep convert`."""
+
+from dataclasses import replace
+from typing import Any
+
+import click
+
+import yoloprep
+from yoloprep.cli import shared
+from yoloprep.cli.printing import print_summary
+from yoloprep.cli.shared import Command, options_of, out_option, settings_of, sources_of
+from yoloprep.core.errors import UsageError, suggestion
+from yoloprep.settings.commands import Fit
+from yoloprep.settings.options import READABLE, WRITABLE, Options
+
+_DIRECTIONS = [f"{source}2{target}" for source in ("auto", *READABLE) for target in WRITABLE]
+
+
+@click.command(cls=Command, short_help="Convert between formats; merge, edit classes and split.")
+@click.argument(
+    "direction",
+    metavar="FROM2TO",
+    shell_complete=lambda _, __, typed: [each for each in _DIRECTIONS if each.startswith(typed)],
+)
+@out_option("The folder to write.")
+@options_of(Fit)
+@shared.shared(shared.WRITING[1:])
+def convert(direction: str, out: str, as_json: bool, **values: Any) -> None:
+    """Convert datasets to another format. Several sources are merged.
+
+    FROM is auto, voc, coco, yolo, darknet, labelme, cvat, kitti, dota or tensors, and TO is yolo,
+    voc, coco or darknet. SRC is a dataset's folder, its label folder, a COCO JSON, a data.yaml,
+    or - for a list of label files on standard input.
+
+    \b
+    Examples:
+      yoloprep convert voc2yolo VOCdevkit -o data
+      yoloprep convert coco2yolo coco -o data --task segment --images link
+      yoloprep convert auto2yolo phone roboflow cvat -o data --classes old.yaml --split 80/10/10
+      find labels -name '*.xml' | yoloprep convert voc2coco - -o data
+    """
+    if (direction := direction.lower()) not in _DIRECTIONS:
+        raise UsageError(f"FROM2TO cannot be {direction!r}; {suggestion(direction, _DIRECTIONS)}")
+    source_format, to = direction.split("2")
+    options = replace(settings_of(Options, values), source_format=source_format)
+    fit = settings_of(Fit, values)
+    if not fit.imgsz and shared.given(Fit, values):
+        raise UsageError("--fit needs --imgsz")
+    summary = yoloprep.convert(sources_of(values), out, to, options, fit=fit)
+    print_summary(summary, as_json, options.quiet)

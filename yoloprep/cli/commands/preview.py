@@ -1,0 +1,32 @@
+"""`yoloprep preview`."""
+
+from typing import Any
+
+import click
+
+import yoloprep
+from yoloprep.cli import shared
+from yoloprep.cli.printing import print_written
+from yoloprep.cli.shared import Command, options_of, out_option, settings_of, sources_of
+from yoloprep.settings.commands import Sampling
+from yoloprep.settings.options import Options
+
+
+@click.command(cls=Command, short_help="Draw the labels on a sample of images.")
+@out_option("An image file for one contact sheet, or a folder for single images.")
+@options_of(Sampling, [""])
+@shared.shared(shared.READING)
+def preview(out: str, as_json: bool, **values: Any) -> None:
+    """Draw the labels on a seeded sample of the files on disk.
+
+    For a tensor folder it also draws the grid and the responsible cells.
+
+    \b
+    Examples:
+      yoloprep preview data -o sheet.jpg
+      yoloprep preview data -o dogs --class dog --in-split val --count 50
+    """
+    options = settings_of(Options, values)
+    sampling = Sampling(count=values["count"], in_split=values["in_split"])
+    written = yoloprep.preview(sources_of(values), out, sampling, options)
+    print_written("preview", written, as_json, options.quiet)
