@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -11,13 +10,10 @@ from yoloprep import prepare
 from yoloprep.api.reading import DEFAULTS, Sources, as_paths, read_context, with_pixels, writer_for
 from yoloprep.augmentation import copies, pipeline
 from yoloprep.augmentation.plan import Step
+from yoloprep.augmentation.samples import as_dataset
 from yoloprep.core.arrays import Array
 from yoloprep.core.errors import UsageError
-from yoloprep.files.folder import DryFolder, Folder
-from yoloprep.formats.writer import Writer
 from yoloprep.jobs import overlap
-from yoloprep.jobs.work import Sink
-from yoloprep.model.dataset import Dataset
 from yoloprep.settings.options import Options, StrPath
 from yoloprep.settings.recipe import Recipe
 from yoloprep.visualization import draw
@@ -27,21 +23,12 @@ from yoloprep.visualization.saving import Written
 _RECIPE_SAMPLES = 8
 
 
-class _Catcher(Writer):
-    """Keeps new images for the sheet, in place of storing them."""
-
-    HOLDS_IMAGES = False
-
-    def __init__(self, dataset: Dataset, options: Options) -> None:
-        super().__init__(dataset, options)
-        self.caught: list[Image.Image] = []
-
-    def store_pixels(self, folder: Folder, pixels: Array, split: int, stem: str, *_: Any) -> str:
-        picture = draw.as_picture(pixels)
-        zoom = SHEET_SIDE / max(picture.size)
-        size = max(1, round(picture.width * zoom)), max(1, round(picture.height * zoom))
-        self.caught.append(picture.resize(size, Image.Resampling.BILINEAR, reducing_gap=2))
-        return stem
+def _shrunk(pixels: Array) -> Image.Image:
+    """Return a new image at the size that it has on a sheet."""
+    picture = draw.as_picture(pixels)
+    zoom = SHEET_SIDE / max(picture.size)
+    size = max(1, round(picture.width * zoom)), max(1, round(picture.height * zoom))
+    return picture.resize(size, Image.Resampling.BILINEAR, reducing_gap=2)
 
 
 def preview_recipe(
@@ -63,19 +50,24 @@ def preview_recipe(
         )
         overlap.require_apart_from_images(dataset, out, options)
         block = max(
-            copies.stage(dataset, recipe, ordered, options.seed, context.ledger),
+            copies.blocks(dataset, recipe, ordered, options.seed, context.ledger),
             key=lambda b: b.outputs,
         )
-        make, catcher = block.producer.start(dataset.take(block.rows)), _Catcher(dataset, options)
-        sink = Sink(catcher, DryFolder(""), ledger=context.ledger)
         chosen = range(0, block.outputs, max(1, block.outputs // _RECIPE_SAMPLES))[:_RECIPE_SAMPLES]
-        made = catcher.select(make(chosen, sink), sink.ledger)
-        if not catcher.caught:
+        renderer = block.renderer(dataset)
+        samples = []
+        shrunk = []
+        for sample in renderer.samples(chosen, context.ledger):
+            assert sample.pixels is not None
+            shrunk.append(_shrunk(sample.pixels))
+            samples.append(sample._replace(pixels=None))
+        if not samples:
             raise UsageError("no step changes these images")
+        made = kind(dataset, options).select(as_dataset(renderer.block, samples), context.ledger)
         if made.task in ("detect", "pose"):  # outlines only served to refit the boxes
             made = made.with_objects(
                 outline=made.objects.outline.only(np.zeros(len(made.objects), bool))
             )
-        drawn = [draw.labelled(picture, made, row) for row, picture in enumerate(catcher.caught)]
+        drawn = [draw.labelled(picture, made, row) for row, picture in enumerate(shrunk)]
         save_sheet(out, drawn, made.images.name.tolist())
         return Written(out, made.images.name.tolist(), context.ledger.findings)

@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -16,6 +16,8 @@ from yoloprep.core.findings import DatasetError
 from yoloprep.formats.tensors import TensorWriter
 from yoloprep.formats.writer import Writer
 from yoloprep.jobs import overlap
+from yoloprep.jobs.output import finish_publishing
+from yoloprep.jobs.run import Job, run
 from yoloprep.jobs.summary import Summary
 from yoloprep.jobs.work import Producer, one_for_one
 from yoloprep.model.dataset import TRAIN, Dataset
@@ -25,7 +27,7 @@ from yoloprep.settings.options import Options, StrPath
 from yoloprep.settings.recipe import Recipe
 from yoloprep.sources.source import ReadContext
 
-if TYPE_CHECKING:  # these load OpenCV, which converting does without
+if TYPE_CHECKING:  # what renders is imported late, since converting does without OpenCV
     from yoloprep.augmentation.pipeline import Custom
     from yoloprep.augmentation.plan import Step
 
@@ -41,33 +43,53 @@ def convert(
     fit: Fit | None = None,
 ) -> Summary:
     """Write the dataset in another format; with `fit`, at one size."""
-    fit, kind = fit or Fit(), writer_for(to)
+    fit = fit or Fit()
+    writer_type = writer_for(to)
     producer = Producer()
     if fit.imgsz:
-        from yoloprep.augmentation.makers import Resize
+        from yoloprep.augmentation.resize import Resize
+        from yoloprep.jobs.new_images import NewImages
 
-        producer = Resize(fit)
-    with _prepared(sources, out, kind, options, redraws=producer.DRAWS) as (dataset, _, run):
-        stage = one_for_one(np.arange(len(dataset.images)), producer)
-        return run("convert", kind(dataset, options), [stage], {"to": to, **fit.as_json()})
+        producer = NewImages(Resize(fit.imgsz, fit.fit))
+
+    renders = fit.imgsz is not None
+    with _prepared(sources, out, writer_type, options, renders=renders) as (dataset, context):
+        job = Job(
+            command="convert",
+            context=context,
+            options=options,
+            dataset=dataset,
+            writer=writer_type(dataset, options),
+            stages=[one_for_one(np.arange(len(dataset.images)), producer)],
+            settings={"to": to, **fit.as_json()},
+        )
+        return run(job, os.path.abspath(out))
 
 
 def tensorize(
     sources: Sources, out: StrPath, grid: Grid | None = None, options: Options = DEFAULTS
 ) -> Summary:
-    """Write YOLOv1 targets."""
-    grid, producer = grid or Grid(), Producer()
+    """Write YOLOv1 targets; with `grid.imgsz`, the stretched images too."""
+    grid = grid or Grid()
+    producer = Producer()
     if grid.imgsz:
-        from yoloprep.augmentation.makers import NetworkInput
+        from yoloprep.augmentation.resize import Resize
+        from yoloprep.jobs.new_images import NetworkInput
 
-        producer = NetworkInput(Fit(imgsz=grid.imgsz, fit="stretch"))
-    with _prepared(sources, out, TensorWriter, options, redraws=producer.DRAWS) as (
-        dataset,
-        _,
-        run,
-    ):
-        stage = one_for_one(np.arange(len(dataset.images)), producer)
-        return run("tensorize", TensorWriter(dataset, options, grid), [stage], grid.as_json())
+        producer = NetworkInput(Resize(grid.imgsz, "stretch"))
+
+    renders = grid.imgsz is not None
+    with _prepared(sources, out, TensorWriter, options, renders=renders) as (dataset, context):
+        job = Job(
+            command="tensorize",
+            context=context,
+            options=options,
+            dataset=dataset,
+            writer=TensorWriter(dataset, options, grid),
+            stages=[one_for_one(np.arange(len(dataset.images)), producer)],
+            settings=grid.as_json(),
+        )
+        return run(job, os.path.abspath(out))
 
 
 def augment(
@@ -85,18 +107,26 @@ def augment(
     With neither, the recipe is the ultralytics preset.
     """
     from yoloprep.augmentation import copies, pipeline
+    from yoloprep.jobs.new_images import stage_of
 
-    recipe, kind = recipe or Recipe.of(preset=None if steps else "ultralytics"), writer_for(to)
-    ordered = pipeline.as_steps(recipe, steps)
-    with _prepared(sources, out, kind, options, redraws=True) as (dataset, context, run):
-        untouched = np.flatnonzero((dataset.images.split != TRAIN) | recipe.originals)
-        stages = [
-            one_for_one(untouched, Producer()),
-            copies.stage(dataset, recipe, ordered, options.seed, context.ledger),
-        ]
-        settings = {"to": to, **recipe.as_json(), "steps": [step.name for step in ordered]}
-        files, code = {RECIPE_FILE: recipe.as_yaml()}, "".join(map(pipeline.code_of, ordered))
-        return run("augment", kind(dataset, options), stages, settings, files, code)
+    recipe = recipe or Recipe.of(preset=None if steps else "ultralytics")
+    writer_type = writer_for(to)
+    all_steps = pipeline.as_steps(recipe, steps)
+    with _prepared(sources, out, writer_type, options, renders=True) as (dataset, context):
+        unchanged = np.flatnonzero((dataset.images.split != TRAIN) | recipe.originals)
+        blocks = copies.blocks(dataset, recipe, all_steps, options.seed, context.ledger)
+        job = Job(
+            command="augment",
+            context=context,
+            options=options,
+            dataset=dataset,
+            writer=writer_type(dataset, options),
+            stages=[one_for_one(unchanged, Producer()), stage_of(blocks)],
+            settings={"to": to, **recipe.as_json(), "steps": [step.name for step in all_steps]},
+            extra_files={RECIPE_FILE: recipe.as_yaml()},
+            code="".join(pipeline.code_of(step) for step in all_steps),
+        )
+        return run(job, os.path.abspath(out))
 
 
 def tile(
@@ -109,43 +139,61 @@ def tile(
 ) -> Summary:
     """Cut the images of every split into tiles."""
     from yoloprep.augmentation import tiles
+    from yoloprep.jobs.new_images import stage_of
 
-    tiling, kind = tiling or Tiling(), writer_for(to)
-    with _prepared(sources, out, kind, options, redraws=True) as (dataset, context, run):
-        stage = tiles.stage(dataset, tiling, options.seed, context.workers, context.ledger)
-        if not stage:
+    tiling = tiling or Tiling()
+    writer_type = writer_for(to)
+    with _prepared(sources, out, writer_type, options, renders=True) as (dataset, context):
+        blocks = tiles.blocks(dataset, tiling, options.seed, context.workers, context.ledger)
+        if not blocks:
             advice = "no tile has an object; --empty-share 1 keeps empty tiles"
             raise DatasetError(advice, context.ledger.findings)
-        return run("tile", kind(dataset, options), [stage], {"to": to, **tiling.as_json()})
+        job = Job(
+            command="tile",
+            context=context,
+            options=options,
+            dataset=dataset,
+            writer=writer_type(dataset, options),
+            stages=[stage_of(blocks)],
+            settings={"to": to, **tiling.as_json()},
+        )
+        return run(job, os.path.abspath(out))
 
 
 @contextmanager
 def _prepared(
-    sources: Sources, out: StrPath, kind: type[Writer], options: Options, *, redraws: bool
-) -> Iterator[tuple[Dataset, ReadContext, Callable[..., Summary]]]:
-    """The dataset, and a function that runs a job on it, given the other fields of `Job`."""
-    from yoloprep.jobs.output import finish_publishing
-    from yoloprep.jobs.run import Job, run
+    sources: Sources, out: StrPath, writer_type: type[Writer], options: Options, *, renders: bool
+) -> Iterator[tuple[Dataset, ReadContext]]:
+    """Check that `out` is safe to write, and yield the prepared dataset with its context.
 
+    `renders` says whether the command makes new images. Workers run until the block ends.
+    """
     paths = as_paths(sources)
-    named = [given if isinstance(given, str) else _common(given) for given in paths]
-    overlap.require_apart([*named, options.images_dir], out)
+    inputs = [path if isinstance(path, str) else _common_folder(path) for path in paths]
+    overlap.require_apart([*inputs, options.images_dir], out)
     if not options.dry_run:
         finish_publishing(os.path.abspath(out))
-    drawn_shapes = options.task not in (None, "detect") or (kind.FLAGS_CROWDS and not options.task)
-    with read_context(options, shapes=redraws or drawn_shapes, redraws=redraws, out=out) as context:
-        dataset = prepare.load_usable(paths, options, context, kind)
+
+    shapes = renders or _writes_shapes(writer_type, options.task)
+    with read_context(options, shapes=shapes, redraws=renders, out=out) as context:
+        dataset = prepare.load_usable(paths, options, context, writer_type)
         overlap.require_own_folder(dataset, out, options)
-        if redraws:
+        if renders:
             dataset = with_pixels(dataset, options, context)
-        else:  # nothing is drawn that would have to match, so values change only on request
+        else:  # no new image has to match the others, so values change only on request
             dataset = with_bit_depth(dataset, context, measure=False)
-        yield (
-            dataset,
-            context,
-            lambda *job: run(Job(context, options, dataset, *job), os.path.abspath(out)),
-        )
+        yield dataset, context
 
 
-def _common(paths: list[str]) -> str:
-    return os.path.commonpath(list(map(os.path.abspath, paths))) if paths else ""
+def _writes_shapes(writer_type: type[Writer], task: str | None) -> bool:
+    """Tell whether the output holds more of each object than its box."""
+    if task is None:
+        return writer_type.FLAGS_CROWDS
+    return task != "detect"
+
+
+def _common_folder(paths: list[str]) -> str:
+    """Return the deepest path that holds all of these files, or "" if there are none."""
+    if not paths:
+        return ""
+    return os.path.commonpath([os.path.abspath(path) for path in paths])

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from yoloprep.core.arrays import Array
-from yoloprep.core.seeds import seed_of
+from yoloprep.core.seeds import shuffled
 from yoloprep.model.dataset import Dataset
 from yoloprep.settings.recipe import Recipe
 
@@ -21,7 +21,7 @@ def balanced_copies(dataset: Dataset, recipe: Recipe, twins: dict[int, int], see
     labels = [min(label, twins.get(label, label)) for label in dataset.objects.label.tolist()]
     own = [labels[start:stop] for start, stop in pairwise(dataset.starts.tolist())]
     contents = [Counter(each + [label for label in each if label not in twins]) for each in own]
-    order = sorted(range(len(contents)), key=lambda row: seed_of(seed, dataset.images.name[row]))
+    order = shuffled(range(len(contents)), seed, dataset.images.name)
     totals = Counter(dict.fromkeys(labels, 0))
     for content in contents if recipe.originals else ():
         totals.update(content)

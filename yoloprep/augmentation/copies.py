@@ -2,23 +2,23 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from yoloprep.augmentation.balance import balanced_copies
 from yoloprep.augmentation.distinct import Family
-from yoloprep.augmentation.makers import Drawing, SampleRenderer, Wanted
 from yoloprep.augmentation.mirrors import mirror_rules
 from yoloprep.augmentation.plan import Planner, Step, most_zoom
 from yoloprep.augmentation.project import LabelPolicy
+from yoloprep.augmentation.samples import SampleBlock, SampleRenderer, SampleRequest, SampleSpec
+from yoloprep.augmentation.scene_renderer import SceneRenderer
 from yoloprep.core.arrays import Array, offsets, owners, ranks
 from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import Ledger
-from yoloprep.core.seeds import seed_of
+from yoloprep.core.seeds import shuffled
 from yoloprep.files.paths import stem_of
-from yoloprep.jobs.work import Block, Make, Stage
 from yoloprep.model.dataset import TRAIN, Dataset
 from yoloprep.prepare.marks import COPY_MARK
 from yoloprep.settings.recipe import Recipe
@@ -31,7 +31,7 @@ _COPY_MARKS = re.compile(rf"({COPY_MARK}\d+)+$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Copies(Drawing):
+class Copies(SampleSpec):
     recipe: Recipe
     steps: Sequence[Step]
     rules: LabelPolicy
@@ -41,12 +41,12 @@ class Copies(Drawing):
     counts: Sequence[int] = ()  # of copies, for each image of the block
     families: Sequence[int] = ()  # for each image, a number that it shares with its earlier copies
 
-    def start(self, block: Dataset) -> Make:
+    def renderer(self, block: Dataset) -> SampleRenderer:
         weights = [count + self.recipe.copies for count in self.counts]
         planner = Planner(
             block, self.recipe, self.steps, self.rules, self.seed, self.unmirrored, weights
         )
-        renderer = SampleRenderer(
+        renderer = SceneRenderer(
             block, self.rules, mixes=any(step.name in _MIXING for step in self.steps)
         )
         sources = owners(np.array(self.counts))
@@ -57,29 +57,29 @@ class Copies(Drawing):
             members.setdefault(key, {})[row] = self.counts[row]
         families = {key: Family(planner, renderer, own, numbers) for key, own in members.items()}
 
-        def wanted(outputs: range, ledger: Ledger) -> Iterator[Wanted]:
-            for output in outputs:
-                source = int(sources[output])
-                copy = int(copies[output])
-                family = families[self.families[source]]
-                scene, pixels = family.choose(source, copy)
-                if scene is not None:
-                    name = f"{stem_of(block.images.name[source])}{COPY_MARK}{numbers[copy]}"
-                    yield Wanted(source, name, scene, pixels)
-                elif copy == family.distinct[source]:  # the first that is lacking speaks for all
-                    path = block.images.path[source]
-                    if copy or family.has_earlier_copies:
-                        message = f"{copy} of its {self.counts[source]} copies would be distinct"
-                        ledger.report("repeated-copies", path, message)
-                    else:
-                        ledger.report("no-new-copy", path, "no step changes it")
+        def plan_output(output: int, ledger: Ledger) -> SampleRequest | None:
+            source = int(sources[output])
+            copy = int(copies[output])
+            family = families[self.families[source]]
+            scene, pixels = family.choose(source, copy)
+            if scene is not None:
+                name = f"{stem_of(block.images.name[source])}{COPY_MARK}{numbers[copy]}"
+                return SampleRequest(name, source, scene, pixels)
+            if copy == family.distinct[source]:  # the first that is lacking speaks for all
+                path = block.images.path[source]
+                if copy or family.has_earlier_copies:
+                    message = f"{copy} of its {self.counts[source]} copies would be distinct"
+                    ledger.report("repeated-copies", path, message)
+                else:
+                    ledger.report("no-new-copy", path, "no step changes it")
+            return None
 
-        return lambda outputs, sink: renderer.store(wanted(outputs, sink.ledger), sink)
+        return SampleRenderer(renderer, plan_output)
 
 
-def stage(
+def blocks(
     dataset: Dataset, recipe: Recipe, steps: Sequence[Step], seed: int, ledger: Ledger
-) -> Stage:
+) -> list[SampleBlock]:
     """The training images, shuffled by the seed into blocks that share their pixels."""
     rows = np.flatnonzero(dataset.images.split == TRAIN)
     if not len(rows):
@@ -89,7 +89,7 @@ def stage(
     if not [step for step in steps if step.name != "warp"] and not _warps(recipe):
         raise UsageError("every step is off, so copies would equal their originals; name a step")
     names = dataset.images.name
-    rows = np.array(sorted(rows.tolist(), key=lambda row: seed_of(seed, names[row])))
+    rows = np.array(shuffled(rows.tolist(), seed, names))
     families = np.arange(len(rows))
     if not _warps(recipe) and not recipe.jitter:  # else no copy can repeat another
         rows, families = _by_family(rows, names)
@@ -111,7 +111,7 @@ def stage(
     even = np.array_split(positions, _block_count(dataset.images.size[rows], recipe))
     starts = np.unique([families[own[0]] for own in even])  # a family stays in one block
     return [
-        Block(
+        SampleBlock(
             rows[own],
             int(counts[own].sum()),
             replace(producer, counts=counts[own].tolist(), families=families[own].tolist()),

@@ -8,10 +8,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from yoloprep.augmentation.makers import SampleRenderer
 from yoloprep.augmentation.plan import Planner, centring
-from yoloprep.augmentation.render_plan import RenderPlanner
 from yoloprep.augmentation.scene import PADDING, Scene
+from yoloprep.augmentation.scene_renderer import SceneRenderer
 from yoloprep.core.arrays import Array
 from yoloprep.files import pixels
 from yoloprep.geometry import transforms
@@ -41,16 +40,15 @@ class Family:
     def __init__(
         self,
         planner: Planner,
-        renderer: SampleRenderer,
+        renderer: SceneRenderer,
         counts: dict[int, int],
         numbers: Sequence[int],
     ) -> None:
         """`counts` gives each member's row and its number of copies, which take `numbers`."""
         self._planner = planner
-        self._studio = renderer
         self._counts = counts
-        self._sketcher = (
-            renderer.render_planner if renderer.mixes else RenderPlanner(renderer.block)
+        self._renderer = (
+            renderer if renderer.mixes else SceneRenderer(renderer.block, renderer.policy)
         )
         self._lock = threading.Lock()
         self._order = (
@@ -62,7 +60,6 @@ class Family:
         self._tried: set[Hashable] = set()
         self._checksums: set[Hashable] = set()
         self._thumbnails: list[tuple[int, Array]] = []  # each with the member that it shows
-        self._held: int | None = None
         self.distinct: dict[int, int] = {}  # for each member that ran out, how many copies it got
 
     @property
@@ -80,8 +77,8 @@ class Family:
                 if scene is None:
                     self.distinct.setdefault(member, position)
                 if position == self._counts[member] - 1:
-                    self._hold(None)
-            return Choice(self._chosen.pop((source, copy)), rendered)
+                    self._renderer.release()
+            return Choice(self._chosen[source, copy], rendered)
 
     def _first_new(self, source: int, number: int) -> Choice:
         if source in self.distinct:
@@ -91,8 +88,7 @@ class Family:
                 return Choice(scene)
             if not self._checksums:
                 self._remember_members()
-            self._hold(source)
-            picture = self._studio.pixels(scene, self._sketcher.sketch(scene))
+            picture = self._renderer.render(scene)
             if not self._is_known(source, picture):
                 return Choice(scene, picture)
         return Choice(None)
@@ -112,8 +108,7 @@ class Family:
             if side := self._planner.recipe.side:
                 padding = centring(scene.size, (side, side))
                 scene = scene.transformed(transforms.shift(*padding), (side, side))
-            self._hold(source)
-            picture = self._studio.pixels(scene, self._sketcher.sketch(scene))
+            picture = self._renderer.render(scene)
             self._tried.add((scene.size, scene.layers, ()))
             self._checksums.add(_checksum(picture))
             if self.has_earlier_copies:
@@ -132,12 +127,6 @@ class Family:
             self._thumbnails.append((source, thumbnail))
         self._checksums.add(checksum)
         return False
-
-    def _hold(self, source: int | None) -> None:
-        """Keep only one member decoded, unless the whole block is kept for mixing."""
-        if source != self._held and not self._studio.mixes:
-            self._sketcher.forget()
-        self._held = source
 
 
 def _may_repeat(scene: Scene, source: int) -> bool:

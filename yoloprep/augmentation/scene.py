@@ -67,6 +67,11 @@ class Scene(NamedTuple):
             size, (Layer(source, transforms.IDENTITY, transforms.window_of((0, 0, *size)), detail),)
         )
 
+    @property
+    def image_layers(self) -> list[Layer]:
+        """The layers that show a source image, and not padding."""
+        return [layer for layer in self.layers if layer.source != PADDING]
+
     def transformed(self, matrix: Any, size: Size | None = None) -> Scene:
         """Through a 3×3 matrix, onto an output of this size. What leaves the output is cut off."""
         if not isinstance(matrix, tuple) or len(matrix) != 9:

@@ -6,15 +6,15 @@ from functools import partial
 
 import numpy as np
 
-from yoloprep.augmentation.makers import Drawing, SampleRenderer, deterministic
 from yoloprep.augmentation.project import LabelPolicy, project, unlabelled_parts
+from yoloprep.augmentation.samples import SampleBlock, SampleRenderer, SampleRequest, SampleSpec
 from yoloprep.augmentation.scene import Scene
+from yoloprep.augmentation.scene_renderer import SceneRenderer
 from yoloprep.core.arrays import Array, offsets
 from yoloprep.core.findings import Ledger
 from yoloprep.core.seeds import seed_of
 from yoloprep.files.paths import stem_of
 from yoloprep.geometry import transforms
-from yoloprep.jobs.work import Block, Make, Stage
 from yoloprep.model.dataset import SPLITS, Dataset
 from yoloprep.prepare.marks import TILE_MARK
 from yoloprep.settings.commands import Tiling
@@ -39,22 +39,24 @@ def _scene(row: int, size: Sequence[int], left: int, top: int, side: int) -> Sce
 
 
 @dataclass(frozen=True)
-class Tiles(Drawing):
+class Tiles(SampleSpec):
     tiling: Tiling
     tiles: list[list[int]]  # row in the block, left, top
 
-    def start(self, block: Dataset) -> Make:
-        def plan(output: int) -> tuple[int, str, Scene]:
+    def renderer(self, block: Dataset) -> SampleRenderer:
+        def plan_output(output: int, ledger: Ledger) -> SampleRequest:
             row, left, top = self.tiles[output]
             scene = _scene(row, block.images.size[row].tolist(), left, top, self.tiling.size)
-            return row, f"{stem_of(block.images.name[row])}{TILE_MARK}{left}_{top}", scene
+            name = f"{stem_of(block.images.name[row])}{TILE_MARK}{left}_{top}"
+            return SampleRequest(name, row, scene)
 
-        return deterministic(
-            SampleRenderer(block, LabelPolicy(self.tiling), counts_unseen=False), plan
-        )
+        scenes = SceneRenderer(block, LabelPolicy(self.tiling))
+        return SampleRenderer(scenes, plan_output, counts_out_of_view=False)
 
 
-def stage(dataset: Dataset, tiling: Tiling, seed: int, workers: Workers, ledger: Ledger) -> Stage:
+def blocks(
+    dataset: Dataset, tiling: Tiling, seed: int, workers: Workers, ledger: Ledger
+) -> list[SampleBlock]:
     firsts = range(0, len(dataset.images), 256)
     parts = (dataset.take(np.arange(n, min(n + 256, len(dataset.images)))) for n in firsts)
     surveys = []
@@ -76,7 +78,9 @@ def stage(dataset: Dataset, tiling: Tiling, seed: int, workers: Workers, ledger:
     for own in np.split(tiles, np.flatnonzero(np.diff(block_of)) + 1) if len(tiles) else ():
         rows, local = np.unique(own[:, ROW], return_inverse=True)
         blocks.append(
-            Block(rows, len(own), Tiles(tiling, np.column_stack([local, own[:, 1:]]).tolist()))
+            SampleBlock(
+                rows, len(own), Tiles(tiling, np.column_stack([local, own[:, 1:]]).tolist())
+            )
         )
     return blocks
 

@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 from PIL import Image
 
+from yoloprep.core import seeds
 from yoloprep.core.arrays import Array
 from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import Ledger
-from yoloprep.core.seeds import seed_of
 from yoloprep.formats import tensors
 from yoloprep.model.dataset import Dataset
 from yoloprep.prepare import shapes
@@ -33,8 +33,8 @@ def save_sheet(out: str, drawn: Sequence[Image.Image], captions: Sequence[str]) 
 
 
 def shuffled(dataset: Dataset, rows: Iterable[int], seed: int) -> Array:
-    names, splits = dataset.images.name, dataset.images.split.tolist()
-    return np.array(sorted(rows, key=lambda row: seed_of(seed, splits[row], names[row])), np.int64)
+    images = dataset.images
+    return np.array(seeds.shuffled(rows, seed, images.split.tolist(), images.name), np.int64)
 
 
 def pictures(sample: Dataset, side: int, context: ReadContext) -> list[Image.Image]:

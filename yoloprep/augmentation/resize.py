@@ -1,0 +1,37 @@
+"""Resize every image to one square, with nothing random, as validation needs."""
+
+from dataclasses import dataclass
+
+from yoloprep.augmentation.plan import centring, fitted, fitted_size
+from yoloprep.augmentation.project import LabelPolicy
+from yoloprep.augmentation.samples import SampleRenderer, SampleRequest, SampleSpec
+from yoloprep.augmentation.scene_renderer import SceneRenderer
+from yoloprep.core.findings import Ledger
+from yoloprep.files.paths import stem_of
+from yoloprep.geometry import transforms
+from yoloprep.model.dataset import Dataset
+from yoloprep.settings.commands import Visibility
+
+# Ground truth for validation loses no object, however small it has become.
+_KEEP_ALL = LabelPolicy(Visibility(min_size=0))
+
+
+@dataclass(frozen=True)
+class Resize(SampleSpec):
+    """One output for each image of the block, under the same name."""
+
+    side: int  # in pixels
+    fit: str  # "letterbox" or "stretch"
+
+    def renderer(self, block: Dataset) -> SampleRenderer:
+        square = (self.side, self.side)
+
+        def plan_output(row: int, ledger: Ledger) -> SampleRequest:
+            size = block.images.size[row].tolist()
+            scene = fitted(row, size, fitted_size(size, self.side, self.fit))
+            padding = centring(scene.size, square)
+            scene = scene.transformed(transforms.shift(*padding), square)
+            scene = scene.with_params(self.fit, padding=padding)
+            return SampleRequest(stem_of(block.images.name[row]), row, scene)
+
+        return SampleRenderer(SceneRenderer(block, _KEEP_ALL), plan_output)
