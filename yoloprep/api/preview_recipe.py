@@ -7,12 +7,13 @@ import numpy as np
 from PIL import Image
 
 from yoloprep import prepare
-from yoloprep.api.reading import DEFAULTS, Sources, as_paths, read_context, with_pixels, writer_for
+from yoloprep.api.reading import DEFAULTS, Sources, as_paths, read_context, with_pixels
 from yoloprep.augmentation import copies, pipeline
 from yoloprep.augmentation.plan import Step
 from yoloprep.augmentation.samples import as_dataset
 from yoloprep.core.arrays import Array
 from yoloprep.core.errors import UsageError
+from yoloprep.formats import writer_for
 from yoloprep.jobs import overlap
 from yoloprep.settings.options import Options, StrPath
 from yoloprep.settings.recipe import Recipe

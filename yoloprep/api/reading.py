@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from yoloprep import formats, prepare
-from yoloprep.core.errors import UsageError, suggestion
+from yoloprep import prepare
+from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import DatasetError, Finding, Ledger
-from yoloprep.formats.writer import Writer
 from yoloprep.jobs import overlap
 from yoloprep.model.dataset import Dataset
 from yoloprep.prepare.depth import with_bit_depth
@@ -36,12 +35,6 @@ def as_paths(sources: Sources) -> list[str | list[str]]:
         os.fspath(s) if isinstance(s, str | os.PathLike) else [os.fspath(p) for p in s]
         for s in given
     ]
-
-
-def writer_for(to: str) -> type[Writer]:
-    if to not in formats.WRITERS:
-        raise UsageError(f"{to!r} cannot be written; {suggestion(to, formats.WRITERS)}")
-    return formats.WRITERS[to]
 
 
 @contextmanager

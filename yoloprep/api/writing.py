@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from yoloprep import prepare
-from yoloprep.api.reading import DEFAULTS, Sources, as_paths, read_context, with_pixels, writer_for
+from yoloprep.api.reading import DEFAULTS, Sources, as_paths, read_context, with_pixels
 from yoloprep.core.findings import DatasetError
-from yoloprep.formats.tensors import TensorWriter
+from yoloprep.formats import writer_for
+from yoloprep.formats.tensors.writer import TensorWriter
 from yoloprep.formats.writer import Writer
 from yoloprep.jobs import overlap
 from yoloprep.jobs.output import finish_publishing
@@ -188,7 +189,7 @@ def _prepared(
 def _writes_shapes(writer_type: type[Writer], task: str | None) -> bool:
     """Tell whether the output holds more of each object than its box."""
     if task is None:
-        return writer_type.FLAGS_CROWDS
+        return writer_type.MIXES_SHAPES
     return task != "detect"
 
 

@@ -9,8 +9,9 @@ import click
 from click.core import ParameterSource
 
 from yoloprep.core.errors import UsageError
+from yoloprep.formats import AUTO, READABLE, WRITABLE
 from yoloprep.settings.fields import Setting, Settings
-from yoloprep.settings.options import WRITABLE, Options
+from yoloprep.settings.options import Options
 
 Values = dict[str, Any]
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -70,6 +71,8 @@ def _option_for(setting: Setting) -> Decorator:
     if setting.kind is bool:
         flag += f"/--no-{flag[2:]}" if setting.default else ""
         details["is_flag"] = True
+    elif setting.name == "source_format":  # settings lie below the registry of formats
+        details["type"] = click.Choice([AUTO, *READABLE])
     elif about.choices:
         choices: list[Any] = [int(c) if setting.kind is int else c for c in about.choices]
         details["type"] = click.Choice(choices)
@@ -116,7 +119,7 @@ def to_option() -> Decorator:
     return option(
         "--to",
         type=click.Choice(WRITABLE),
-        default=WRITABLE[0],
+        default="yolo",
         show_default=True,
         help="The format of OUT.",
     )

@@ -1,86 +1,53 @@
-"""Every format, in one table."""
+"""The registry of formats. A new format is one module in this package and one line here.
 
-from collections.abc import Callable
-from typing import NamedTuple
+Readers and writers are named, and imported only when they are used, since `--help` is made from
+this registry and must not wait for NumPy.
+"""
 
-from yoloprep.core.errors import UsageError
-from yoloprep.formats import cvat, labelme, tensors, voc
-from yoloprep.formats.coco import reader as coco
-from yoloprep.formats.coco.writer import CocoWriter
-from yoloprep.formats.named_rows import DOTA, KITTI
-from yoloprep.formats.unread import explain
-from yoloprep.formats.writer import Writer
-from yoloprep.formats.yolo import reader as yolo
-from yoloprep.formats.yolo.writer import DarknetWriter, YoloWriter
-from yoloprep.sources.collector import RawDataset
-from yoloprep.sources.source import Source
+import pkgutil
+from typing import TYPE_CHECKING, NamedTuple
+
+from yoloprep.core.errors import UsageError, suggestion
+
+if TYPE_CHECKING:
+    from yoloprep.formats.reader import Reader
+    from yoloprep.formats.writer import Writer
 
 
-class Reader(NamedTuple):
-    detect: Callable[[Source], bool]
-    read: Callable[[Source], RawDataset]
-    suffix: str  # of its label files
-    sign: str  # what detection looks for
-    lists_images: bool = False  # one label file describes many images
-    omits_backgrounds: bool = False  # by the format's own rule, no label file means no objects
+class Format(NamedTuple):
+    """Where a format's code is, as `module:name` within this package. Either may be absent."""
+
+    reader: str = ""  # a `Reader`
+    writer: str = ""  # a subclass of `Writer`
 
 
-READERS = {
-    "voc": Reader(voc.detect, voc.read, ".xml", "XML files with <annotation>"),
-    "coco": Reader(
-        coco.detect,
-        coco.read,
-        ".json",
-        "JSON with images and annotations, not bare results",
-        lists_images=True,
-    ),
-    "yolo": Reader(
-        yolo.detect,
-        yolo.read,
-        ".txt",
-        "data.yaml, obj.data or rows of 5+ numbers",
-        omits_backgrounds=True,
-    ),
-    "labelme": Reader(labelme.detect, labelme.read, ".json", "JSON files with shapes"),
-    "cvat": Reader(cvat.detect, cvat.read, ".xml", "XML with <annotations>", lists_images=True),
-    "kitti": Reader(KITTI.detect, KITTI.read, ".txt", "rows of a name and 14 numbers"),
-    "dota": Reader(DOTA.detect, DOTA.read, ".txt", "rows of 8 numbers and a name"),
-    "tensors": Reader(tensors.detect, tensors.read, ".json", tensors.DESCRIPTION),
+FORMATS = {
+    "voc": Format(reader="voc.reader:READER", writer="voc.writer:VocWriter"),
+    "coco": Format(reader="coco.reader:READER", writer="coco.writer:CocoWriter"),
+    "yolo": Format(reader="yolo.reader:READER", writer="yolo.writer:YoloWriter"),
+    "darknet": Format(reader="yolo.reader:READER", writer="yolo.writer:DarknetWriter"),
+    "labelme": Format(reader="labelme:READER"),
+    "cvat": Format(reader="cvat:READER"),
+    "kitti": Format(reader="kitti:READER"),
+    "dota": Format(reader="dota:READER"),
+    "tensors": Format(reader="tensors.reader:READER"),  # written by `tensorize`, which needs a grid
 }
-WRITERS: dict[str, type[Writer]] = {
-    "yolo": YoloWriter,
-    "voc": voc.VocWriter,
-    "coco": CocoWriter,
-    "darknet": DarknetWriter,
-}
-_OVERRIDE = "with --from (for convert, as FROM in FROM2TO)"
+READABLE = tuple(name for name, entry in FORMATS.items() if entry.reader)
+WRITABLE = tuple(name for name, entry in FORMATS.items() if entry.writer)
+AUTO = "auto"  # in place of a source's format: tell it from the files
 
 
-def format_of(source: Source) -> str:
-    stated = source.options.source_format.replace("darknet", "yolo")
-    if stated != "auto" and READERS[stated].detect(source):
-        return stated
-    found = [name for name, reader in READERS.items() if reader.detect(source)]
-    if stated != "auto":
-        # Its files may be too broken to recognise, and reading will say how.
-        if not found and (source.chosen[READERS[stated].suffix] or source.description):
-            return stated
-        instead = f"; it looks like {' or '.join(found)}" if found else ""
-        if not found:
-            explain.refuse_known_kinds(source)
-        raise UsageError(
-            f"{source.name} holds no {stated} labels (looked for {READERS[stated].sign}){instead}"
-        )
-    if len(found) > 1:
-        raise UsageError(
-            f"{source.name} holds labels in several formats ({', '.join(found)});"
-            f" name one folder as SRC, or one format {_OVERRIDE}"
-        )
-    if not found:
-        explain.refuse_known_kinds(source)
-        signs = "".join(f"\n  {name}: {reader.sign}" for name, reader in READERS.items())
-        raise UsageError(
-            f"no labels were recognised in {source.name}. Looked for:{signs}\n"
-            f"Name the label folder as SRC (and --images-dir), or the format {_OVERRIDE}"
-        )
-    return found[0]
+def reader_for(name: str) -> Reader:
+    """Import and return a format's reader. Raise UsageError if it has none."""
+    if name not in READABLE:
+        raise UsageError(f"--from cannot be {name!r}; {suggestion(name, (AUTO, *READABLE))}")
+    reader: Reader = pkgutil.resolve_name(f"{__name__}.{FORMATS[name].reader}")
+    return reader
+
+
+def writer_for(name: str) -> type[Writer]:
+    """Import and return a format's writer. Raise UsageError if it has none."""
+    if name not in WRITABLE:
+        raise UsageError(f"{name!r} cannot be written; {suggestion(name, WRITABLE)}")
+    writer: type[Writer] = pkgutil.resolve_name(f"{__name__}.{FORMATS[name].writer}")
+    return writer

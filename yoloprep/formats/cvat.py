@@ -9,6 +9,7 @@ from yoloprep.files import text
 from yoloprep.files.images import too_large
 from yoloprep.files.paths import stem_of
 from yoloprep.files.text import Element
+from yoloprep.formats.reader import Reader
 from yoloprep.formats.unread.label_kinds import CVAT_VIDEO
 from yoloprep.geometry import masks
 from yoloprep.model.dataset import Dataset
@@ -49,6 +50,16 @@ def read(source: Source) -> RawDataset:
     hints = [subsets.get(row, "") for row in range(len(dataset.images))]
     dataset = attach.split_by_folders(source, attach.by_stated_name(source, dataset, hints))
     return RawDataset(_split_by_subsets(dataset, hints), tuple(filter(None, table)))
+
+
+READER = Reader(
+    name="cvat",
+    detect=detect,
+    read=read,
+    suffix=".xml",
+    looks_for="XML with <annotations>",
+    lists_images=True,
+)
 
 
 def _split_by_subsets(dataset: Dataset, subsets: list[str]) -> Dataset:

@@ -10,6 +10,7 @@ import numpy as np
 
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
+from yoloprep.formats.reader import Reader
 from yoloprep.sources import attach, class_lists, shapes
 from yoloprep.sources.collector import NO_BOX, Collector, RawDataset, collect
 from yoloprep.sources.source import Source
@@ -54,6 +55,15 @@ def read(source: Source) -> RawDataset:
         if fields.get("imageData"):
             paths[row] = images.origin[row]
     return RawDataset(dataset.with_images(path=paths), class_lists.table_beside(source, dataset))
+
+
+READER = Reader(
+    name="labelme",
+    detect=detect,
+    read=read,
+    suffix=".json",
+    looks_for="JSON files with shapes",
+)
 
 
 def _parse(path: str, found: Collector) -> None:

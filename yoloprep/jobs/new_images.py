@@ -64,7 +64,7 @@ def _store_samples(renderer: SampleRenderer, outputs: range, sink: Sink) -> Data
         stored.append(sample._replace(name=name, pixels=None))
     if sink.writer.HOLDS_IMAGES:
         for sample in stored:
-            path = sink.writer.image_path(int(images.split[sample.source]), sample.name)
+            path = sink.writer.images.image_path(int(images.split[sample.source]), sample.name)
             sink.provenance.append(replace(sample.provenance, image=path).line())
         sink.new_images += len(stored)
     return as_dataset(renderer.block, stored)
@@ -76,6 +76,6 @@ def _store_pixels(sample: Sample, images: Images, sink: Sink) -> str:
         return f"{sample.name}.jpg"
     split = int(images.split[sample.source])
     number = int(images.number[sample.source])
-    return sink.writer.store_pixels(
+    return sink.writer.images.store_pixels(
         sink.folder, sample.pixels, split, sample.name, number, sink.ledger
     )

@@ -193,7 +193,9 @@ def _dry_run(job: Job, out: str, stages: list[list[Chunk]]) -> Summary:
             made = receipts_of(samples, True)
         except BadFileError as error:
             raise _every_bad_image(job, error) from None
-        each = sum(job.writer.pixel_bytes(receipt.tally.sizes) for receipt in made) / len(made)
+        each = sum(job.writer.images.pixel_bytes(receipt.tally.sizes) for receipt in made) / len(
+            made
+        )
         tally.sizes["new images"] = round(each * sum(len(chunk.outputs) for chunk in drawn))
     return _summary(job, out, "dry-run", tally, job.context.ledger)
 

@@ -39,7 +39,7 @@ class Producer:
         def make(outputs: range, sink: Sink) -> Dataset:
             part = block.take(np.arange(outputs.start, outputs.stop))
             sink.ledger.read += len(part.objects)
-            names = sink.writer.store_files(sink.folder, part.images, sink.ledger)
+            names = sink.writer.images.store_files(sink.folder, part.images, sink.ledger)
             part = part.with_images(name=names)
             if sink.writer.HOLDS_IMAGES:
                 sink.provenance += _carried_provenance(part.images, sink.writer)
@@ -52,7 +52,7 @@ def _carried_provenance(images: Images, writer: Writer) -> Iterator[bytes]:
     """Yield a line for each image that an earlier run made."""
     for row in derived_rows(images):
         split = images.split[row]
-        path = writer.image_path(split, images.name[row])
+        path = writer.images.image_path(split, images.name[row])
         yield images.provenance[row].carried_to(path, SPLITS[split], images.size[row]).line()
 
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from yoloprep import formats
 from yoloprep.core.findings import DatasetError, counted, enforce
 from yoloprep.files.paths import by_folder, name_of
+from yoloprep.formats.detection import reader_of
 from yoloprep.formats.unread import explain
 from yoloprep.formats.writer import Writer
 from yoloprep.model.dataset import Dataset
@@ -51,7 +51,7 @@ def load(
     dataset = classes.filtered(dataset, options, writer is None or writer.FLAGS_CROWDS, ledger)
     dataset = repairs.repaired(shapes.for_task(dataset, context), ledger)
     dataset = classes.without_small(dataset, options, ledger)
-    dataset = shapes.completed(dataset, context, writer is not None and writer.FLAGS_CROWDS)
+    dataset = shapes.completed(dataset, context, writer is not None and writer.HOLDS_MASKS)
     dataset = backgrounds.without_incomplete(dataset, ledger)
     dataset = selection.by_class(dataset, options, ledger)
     selection.require_chosen(dataset, options, ledger)
@@ -78,18 +78,17 @@ def require_usable(dataset: Dataset, context: ReadContext) -> None:
 
 
 def _read(source: Source, number: int, options: SelectionOptions) -> RawDataset:
-    format_name = formats.format_of(source)
-    reader = formats.READERS[format_name]
+    reader = reader_of(source)
     first_finding = len(source.ledger.findings)
     raw = reader.read(source)
-    explain.explain_faults(source, format_name, first_finding)
+    explain.explain_faults(source, reader, first_finding)
     dataset = raw.dataset
     if source.name == source.home and source.whole and not source.options.images_dir:
         _report_unused(source, set(dataset.images.path.tolist()))
     if source.only_images:
         chosen = np.array([path in source.only_images for path in dataset.images.path], bool)
         dataset = dataset.without_images(~chosen, "not-chosen", source.ledger)
-    dataset = explain.checked(source, dataset, format_name)
+    dataset = explain.checked(source, dataset, reader)
     dataset = backgrounds.only_stated(source, dataset, reader)
     dataset = dataset.with_root(source.home)
     dataset = selection.by_name(dataset, options, source.ledger)

@@ -29,7 +29,11 @@ def named(dataset: Dataset, writer: type[Writer] | None, ledger: Ledger) -> Data
     keys = [fold(name.rpartition(".")[0]) for name in names]
     resplit = dataset.split_rule is not None
     # Names must not depend on a split that the next seed would change.
-    if not resplit and not (writer and writer.SPLITS_SHARE_FOLDER) and len(set(keys)) < len(keys):
+    if (
+        not resplit
+        and not (writer and writer.LAYOUT.splits_share_folder)
+        and len(set(keys)) < len(keys)
+    ):
         keys = [f"{split}/{key}" for split, key in zip(images.split.tolist(), keys, strict=True)]
     if len(set(keys)) < len(keys):
         _set_apart(dataset, names, keys)

@@ -31,7 +31,7 @@ def task_of(
     if options.task:
         return options.task
     tasks = {raw.dataset.task for raw in raw_datasets}
-    if writer is None or writer.FLAGS_CROWDS:
+    if writer is None or writer.MIXES_SHAPES:
         return "obb" if tasks == {"obb"} else None
     task = (tasks.pop() if len(tasks) == 1 else None) or "detect"
     if task == "segment":

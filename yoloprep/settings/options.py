@@ -15,8 +15,6 @@ from typing import Any, NamedTuple
 from yoloprep.core.errors import UsageError
 from yoloprep.settings.fields import Settings, setting
 
-READABLE = ("voc", "coco", "yolo", "darknet", "labelme", "cvat", "kitti", "dota", "tensors")
-WRITABLE = ("yolo", "voc", "coco", "darknet")
 TASKS = ("detect", "segment", "pose", "obb")
 SHARE = (0, 1)
 
@@ -75,9 +73,7 @@ class VocOptions(Settings):
 class ReadOptions(Settings):
     """Where the files of a source are, and what they mean."""
 
-    source_format: str = setting(
-        "auto", "The format of SRC.", "format", choices=("auto", *READABLE), flag="--from"
-    )
+    source_format: str = setting("auto", "The format of SRC.", "format", flag="--from")
     images_dir: StrPath | None = setting(
         None, "Where the images are, when they cannot be found from SRC.", "reading", metavar="DIR"
     )

@@ -11,7 +11,9 @@ from yoloprep.core import seeds
 from yoloprep.core.arrays import Array
 from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import Ledger
-from yoloprep.formats import tensors
+from yoloprep.formats.tensors.description import DESCRIPTION, read_grid
+from yoloprep.formats.tensors.network_input import read_pixels
+from yoloprep.formats.tensors.reader import TARGETS
 from yoloprep.model.dataset import Dataset
 from yoloprep.prepare import shapes
 from yoloprep.settings.commands import Grid
@@ -49,7 +51,7 @@ def _pictures(side: int, parts: Sequence[Dataset]) -> list[Image.Image]:
     drawn = []
     for part in parts:
         picture, cells = None, None
-        if (origin := part.images.origin[0]).endswith(tensors.TARGETS):
+        if (origin := part.images.origin[0]).endswith(TARGETS):
             picture, cells = _network_input(origin, int(part.images.id[0]), side)
         drawn.append(draw.labelled(picture or draw.photo(part, 0, side), part, 0, cells))
     return drawn
@@ -58,7 +60,7 @@ def _pictures(side: int, parts: Sequence[Dataset]) -> list[Image.Image]:
 def _network_input(targets: str, row: int, side: int) -> tuple[Image.Image | None, Grid]:
     """What the trainer gets, if the folder holds it."""
     folder = os.path.dirname(targets)
-    cells, _ = tensors.read_grid(os.path.join(os.path.dirname(folder), tensors.DESCRIPTION))
+    cells, _ = read_grid(os.path.join(os.path.dirname(folder), DESCRIPTION))
     if not cells.imgsz:
         return None, cells
-    return Image.fromarray(tensors.read_pixels(folder, row, cells)).resize((side, side)), cells
+    return Image.fromarray(read_pixels(folder, row, cells)).resize((side, side)), cells

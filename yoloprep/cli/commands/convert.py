@@ -1,5 +1,6 @@
 """`yoloprep convert`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,13 +11,37 @@ from yoloprep.cli import shared
 from yoloprep.cli.printing import print_summary
 from yoloprep.cli.shared import Command, options_of, out_option, settings_of, sources_of
 from yoloprep.core.errors import UsageError, suggestion
+from yoloprep.formats import AUTO, READABLE, WRITABLE
 from yoloprep.settings.commands import Fit
-from yoloprep.settings.options import READABLE, WRITABLE, Options
+from yoloprep.settings.options import Options
 
-_DIRECTIONS = [f"{source}2{target}" for source in ("auto", *READABLE) for target in WRITABLE]
+_DIRECTIONS = {
+    f"{source}2{target}": (source, target) for source in (AUTO, *READABLE) for target in WRITABLE
+}
 
 
-@click.command(cls=Command, short_help="Convert between formats; merge, edit classes and split.")
+def _one_of(names: Sequence[str]) -> str:
+    return f"{', '.join(names[:-1])} or {names[-1]}"
+
+
+_HELP = f"""Convert datasets to another format. Several sources are merged.
+
+FROM is {_one_of([AUTO, *READABLE])}, and TO is {_one_of(WRITABLE)}.
+SRC is a dataset's folder, its label folder, a COCO JSON, a data.yaml,
+or - for a list of label files on standard input.
+
+\b
+Examples:
+  yoloprep convert voc2yolo VOCdevkit -o data
+  yoloprep convert coco2yolo coco -o data --task segment --images link
+  yoloprep convert auto2yolo phone roboflow cvat -o data --classes old.yaml --split 80/10/10
+  find labels -name '*.xml' | yoloprep convert voc2coco - -o data
+"""
+
+
+@click.command(
+    cls=Command, help=_HELP, short_help="Convert between formats; merge, edit classes and split."
+)
 @click.argument(
     "direction",
     metavar="FROM2TO",
@@ -26,22 +51,9 @@ _DIRECTIONS = [f"{source}2{target}" for source in ("auto", *READABLE) for target
 @options_of(Fit)
 @shared.shared(shared.WRITING[1:])
 def convert(direction: str, out: str, as_json: bool, **values: Any) -> None:
-    """Convert datasets to another format. Several sources are merged.
-
-    FROM is auto, voc, coco, yolo, darknet, labelme, cvat, kitti, dota or tensors, and TO is yolo,
-    voc, coco or darknet. SRC is a dataset's folder, its label folder, a COCO JSON, a data.yaml,
-    or - for a list of label files on standard input.
-
-    \b
-    Examples:
-      yoloprep convert voc2yolo VOCdevkit -o data
-      yoloprep convert coco2yolo coco -o data --task segment --images link
-      yoloprep convert auto2yolo phone roboflow cvat -o data --classes old.yaml --split 80/10/10
-      find labels -name '*.xml' | yoloprep convert voc2coco - -o data
-    """
     if (direction := direction.lower()) not in _DIRECTIONS:
         raise UsageError(f"FROM2TO cannot be {direction!r}; {suggestion(direction, _DIRECTIONS)}")
-    source_format, to = direction.split("2")
+    source_format, to = _DIRECTIONS[direction]
     options = replace(settings_of(Options, values), source_format=source_format)
     fit = settings_of(Fit, values)
     if not fit.imgsz and shared.given(Fit, values):

@@ -12,6 +12,7 @@ from yoloprep.files.paths import stem_of
 from yoloprep.formats import labelme
 from yoloprep.formats.coco.annotations import Id, as_ids
 from yoloprep.formats.coco.pieces import Category, Image, decoded
+from yoloprep.formats.reader import Reader
 from yoloprep.model.dataset import Dataset, Images, Objects, Skeleton
 from yoloprep.model.skeletons import aligned
 from yoloprep.sources import attach, folder_names
@@ -76,6 +77,16 @@ def read(source: Source) -> RawDataset:
     numeric = {name: id for name, id in ids.items() if isinstance(id, int)}
     dataset = replace(dataset, category_ids=numeric)
     return RawDataset(dataset.relabelled(tuple(ids)), tuple(ids))
+
+
+READER = Reader(
+    name="coco",
+    detect=detect,
+    read=read,
+    suffix=".json",
+    looks_for="JSON with images and annotations, not bare results",
+    lists_images=True,
+)
 
 
 def _class_table(source: Source, dataset: Dataset, categories: list[Category]) -> dict[str, Id]:

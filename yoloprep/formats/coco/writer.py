@@ -13,6 +13,7 @@ from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import Ledger
 from yoloprep.files.folder import Folder
 from yoloprep.files.paths import stem_of
+from yoloprep.formats.layout import Layout
 from yoloprep.formats.writer import Index, Writer
 from yoloprep.geometry import boxes, masks
 from yoloprep.geometry.outlines import Outlines
@@ -57,8 +58,11 @@ class _Piece(msgspec.Struct):
 
 
 class CocoWriter(Writer):
+    LAYOUT = Layout(images="images/{split}", index="annotations/instances_{split}.json")
     MARKER = "annotations"
     HOLDS_SHAPES = True
+    HOLDS_MASKS = True
+    MIXES_SHAPES = True
     FLAGS_CROWDS = True
 
     def __init__(self, dataset: Dataset, options: WriteOptions) -> None:
@@ -70,9 +74,6 @@ class CocoWriter(Writer):
                 raise UsageError("--category-ids source needs one COCO id for every class")
         else:
             self.ids = [int(options.category_ids or 1) + n for n in range(len(dataset.classes))]
-
-    def folders(self) -> list[str]:
-        return [*super().folders(), "annotations"]
 
     def write_labels(self, folder: Folder, split: str, part: Dataset) -> bytes:
         names, sizes = part.images.name.tolist(), part.images.size.T.tolist()
@@ -126,7 +127,7 @@ class CocoWriter(Writer):
         numbers = count(1), count(1)  # of images and annotations; they run on from split to split
         for split in self.splits:
             document = self._document(index, split, *numbers)
-            folder.stream(f"annotations/instances_{split}.json", document)
+            folder.stream(self.LAYOUT.index_file(split), document)
 
     def _document(
         self, index: Index, split: str, image_numbers: Iterator[int], numbers: Iterator[int]

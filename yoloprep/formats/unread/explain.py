@@ -13,6 +13,7 @@ from yoloprep.core.errors import UsageError, abridged
 from yoloprep.core.findings import Finding
 from yoloprep.files.images import SUFFIXES, is_image
 from yoloprep.files.paths import by_folder, folder_of, name_of, split_name, stem_of
+from yoloprep.formats.reader import Reader
 from yoloprep.formats.unread import mentions
 from yoloprep.formats.unread.label_kinds import HEAD_BYTES, MASKS, UNKNOWN, Kind, head_of, kind_of
 from yoloprep.model.dataset import Dataset
@@ -51,12 +52,12 @@ def refuse_known_kinds(source: Source) -> None:
         raise UsageError(f"{folder_of(masks[0])} holds {MASKS.refusal}")
 
 
-def explain_faults(source: Source, format_name: str, first: int) -> None:
+def explain_faults(source: Source, reader: Reader, first: int) -> None:
     """Replace the findings, from index `first`, that fault a file for being of another kind."""
     findings = source.ledger.findings
     faulted = (each.file for each in findings[first:] if each.code in ("broken-file", "bad-row"))
     kinds = {file: _kind(source, file) for file in dict.fromkeys(faulted) if _is_labels(file)}
-    foreign = {file: kind for file, kind in kinds.items() if kind and kind.reader != format_name}
+    foreign = {file: kind for file, kind in kinds.items() if kind and kind.reader != reader.name}
     if foreign:
         findings[first:] = [each for each in findings[first:] if each.file not in foreign]
         for file, kind in foreign.items():
@@ -67,9 +68,9 @@ def _is_labels(file: str) -> bool:
     return not file.lower().endswith((".yaml", ".yml", ".data"))
 
 
-def checked(source: Source, dataset: Dataset, format_name: str) -> Dataset:
+def checked(source: Source, dataset: Dataset, reader: Reader) -> Dataset:
     """Report the files that give objects to images which got none, and refuse those images."""
-    if format_name == "tensors" or not source.whole:
+    if reader.is_self_contained or not source.whole:
         return dataset
     for folder in by_folder(_masks(source)):
         source.ledger.report("unread-masks", folder, f"holds {MASKS.name}, which were not read")
@@ -86,16 +87,16 @@ def checked(source: Source, dataset: Dataset, format_name: str) -> Dataset:
     suspects = sorted(unlabelled.union(images.path[empty]))
     claims = [
         *_by_name(source, dataset, files, suspects, unlabelled),
-        *_by_content(source, format_name, files, unlabelled),
+        *_by_content(source, reader.name, files, unlabelled),
     ]
     described: dict[tuple[str, Kind], list[str]] = defaultdict(list)
     for file, kind, image in claims:
         is_beside = image in unlabelled and folder_of(file) == folder_of(image)
         # Elsewhere, a file of the reader's own kind belongs to another set of labels.
-        if kind.reader != format_name or is_beside:
+        if kind.reader != reader.name or is_beside:
             described[file, kind].append(image)
     for (file, kind), paths in described.items():
-        cause = _MISPLACED if kind.reader == format_name else f"holds {kind.refusal}"
+        cause = _MISPLACED if kind.reader == reader.name else f"holds {kind.refusal}"
         message = f"describes {abridged(map(name_of, paths), 3)}, but {cause}"
         source.ledger.report("unread-labels", file, message, 0, paths[0])
     refused = {path for paths in described.values() for path in paths}

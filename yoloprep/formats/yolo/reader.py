@@ -9,6 +9,7 @@ import numpy as np
 from yoloprep.core.arrays import column
 from yoloprep.core.findings import counted
 from yoloprep.files.paths import by_folder, folder_of, lineage, name_of, stem_of
+from yoloprep.formats.reader import Reader
 from yoloprep.formats.yolo.description import Description, candidates, describe
 from yoloprep.formats.yolo.keypoints import keypoint_shape, shape_unknown
 from yoloprep.formats.yolo.layout import holds_rows, listed_images, pairs_of
@@ -60,6 +61,16 @@ def read(source: Source) -> RawDataset:
     dataset = _with_shapes(source, dataset, description)
     dataset = replace(dataset, channels=description.channels)
     return RawDataset(dataset, dataset.classes, fractions=True)
+
+
+READER = Reader(
+    name="yolo",
+    detect=detect,
+    read=read,
+    suffix=".txt",
+    looks_for="data.yaml, obj.data or rows of 5+ numbers",
+    omits_backgrounds=True,
+)
 
 
 def _evident_shape(

@@ -11,6 +11,7 @@ from yoloprep.core.arrays import Array, offsets
 from yoloprep.core.findings import Ledger
 from yoloprep.files.folder import Folder, as_lines
 from yoloprep.files.paths import stem_of
+from yoloprep.formats.layout import Layout
 from yoloprep.formats.writer import Index, Writer
 from yoloprep.geometry import boxes
 from yoloprep.model.dataset import Dataset, Skeleton
@@ -66,22 +67,17 @@ def label_texts(part: Dataset) -> list[bytes]:
 
 
 class YoloWriter(Writer):
+    LAYOUT = Layout(images="images/{split}", labels=("labels/{split}",))
     MARKER = "data.yaml"
     HOLDS_SHAPES = True
     LOADERS_APPLY_EXIF = True
 
-    def folders(self) -> list[str]:
-        return [*super().folders(), *(f"labels/{split}" for split in self.splits)]
-
     def write_labels(self, folder: Folder, split: str, part: Dataset) -> bytes:
-        label_folders = self._label_folders(split)
+        label_folders = self.LAYOUT.label_folders(split)
         for name, text in zip(part.images.name.tolist(), label_texts(part), strict=True):
             for label_folder in label_folders:
                 folder.write(f"{label_folder}/{stem_of(name)}.txt", text)
         return b""
-
-    def _label_folders(self, split: str) -> list[str]:
-        return [f"labels/{split}"]
 
     def finish(self, folder: Folder, index: Index, ledger: Ledger) -> None:
         import yaml
@@ -89,7 +85,7 @@ class YoloWriter(Writer):
         serving = self.stand_ins(ledger)
         # No `path`: Ultralytics then starts from this file's folder, wherever that is moved to.
         fields: dict[str, Any] = {"train": None}  # Ultralytics needs the key, even to validate
-        fields |= {wanted: f"images/{given}" for wanted, given in serving.items()}
+        fields |= {wanted: self.LAYOUT.image_folder(given) for wanted, given in serving.items()}
         fields["task"] = self.header.task
         if self.header.task == "pose":
             fields |= self._keypoints()
@@ -140,6 +136,10 @@ def _shared_flip(skeletons: set[Skeleton], count: int) -> tuple[int, ...]:
 
 
 class DarknetWriter(YoloWriter):
+    # The original Darknet looks in `labels`; AlexeyAB's and Hank.ai's look beside the image.
+    LAYOUT = Layout(
+        images="images/{split}", labels=("labels/{split}", "images/{split}"), index="{split}.txt"
+    )
     MARKER = "obj.data"
     HOLDS_SHAPES = False
     LOADERS_APPLY_EXIF = False
@@ -152,21 +152,19 @@ class DarknetWriter(YoloWriter):
         base = re.sub(r"\.(?=jpg|png|JPG|JPEG)", "_", base)
         return base + (".jpg" if suffix == ".jpeg" else suffix)
 
-    def _label_folders(self, split: str) -> list[str]:
-        """The original Darknet looks in `labels`; AlexeyAB's and Hank.ai's, beside the image."""
-        return [f"labels/{split}", f"images/{split}"]
-
     def write_labels(self, folder: Folder, split: str, part: Dataset) -> bytes:
         super().write_labels(folder, split, part)
-        return as_lines(map(self.image_path, part.images.split.tolist(), part.images.name))
+        return as_lines(map(self.images.image_path, part.images.split.tolist(), part.images.name))
 
     def finish(self, folder: Folder, index: Index, ledger: Ledger) -> None:
         for split in self.splits:
-            folder.stream(f"{split}.txt", index(split))
+            folder.stream(self.LAYOUT.index_file(split), index(split))
         folder.write_lines("obj.names", self.header.classes)
         keys = {"train": "train", "val": "valid", "test": "test"}
         serving = self.stand_ins(ledger)
-        lists = [f"{keys[wanted]} = {given}.txt" for wanted, given in serving.items()]
+        lists = [
+            f"{keys[wanted]} = {self.LAYOUT.index_file(given)}" for wanted, given in serving.items()
+        ]
         if "val" not in serving:
             lists.append(_NO_VAL)
         settings = [f"classes = {len(self.header.classes)}", *lists, "names = obj.names"]

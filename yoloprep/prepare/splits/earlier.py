@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 import msgspec
 import numpy as np
 
-from yoloprep import formats
 from yoloprep.core.arrays import Array
 from yoloprep.core.errors import UsageError, YoloprepError
 from yoloprep.core.findings import Ledger, counted
 from yoloprep.files.run_record import RunRecord, read_run_record
+from yoloprep.formats.detection import reader_of
 from yoloprep.model.dataset import SPLITS, UNLISTED, Dataset, Images
 from yoloprep.prepare.originals import are_copies, links_to_originals, with_provenance
 from yoloprep.prepare.same_images import UNMATCHED, match_images
@@ -143,7 +143,7 @@ def _read(path: str, context: ReadContext) -> Earlier:
     options = Options(encoding=context.options.encoding)
     try:
         (source,) = sources([path], ReadContext(options, context.workers, Ledger(), shapes=False))
-        raw = formats.READERS[formats.format_of(source)].read(source)
+        raw = reader_of(source).read(source)
     except YoloprepError as error:
         raise UsageError(f"--like needs a dataset, but {error}") from None
     images = raw.dataset.images
