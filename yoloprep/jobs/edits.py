@@ -1,4 +1,4 @@
-"""Tells a user's edits to a finished dataset, which are kept, from damage, which is mended."""
+"""Tell a user's edits to a finished dataset, which are kept, from damage, which is mended."""
 
 import os
 import posixpath
@@ -12,6 +12,7 @@ from yoloprep.jobs.manifest import Change, Manifest
 
 _LABEL_SUFFIXES = (".txt", ".xml", ".json")
 _ROW_SUFFIXES = (".txt", ".yaml", ".names", ".data", ".jsonl")  # whole after any of their rows
+_BLOCK_BYTES = 1 << 20
 _LINE_ENDS = (b"\n", b"\r")
 
 
@@ -23,12 +24,12 @@ class Edits:
         self._manifest = manifest
         self._changes = manifest.changes(out)
 
-    def _with(self, *changes: Change) -> list[str]:
+    def _files_with(self, *changes: Change) -> list[str]:
         return [name for name, change in self._changes.items() if change in changes]
 
     def described(self) -> list[str]:
-        """Each file that replacing the dataset would cost the user, with what was done to it."""
-        changed = [name for name in self._with(Change.EDITED, Change.SHORTER) if name != RUN_RECORD]
+        """List each file that replacing the dataset would cost the user, and what was done."""
+        changed = set(self._files_with(Change.EDITED, Change.SHORTER)) - {RUN_RECORD}
         return [
             *sorted(changed),
             *(f"{name} (added)" for name in sorted(self.added)),
@@ -37,21 +38,23 @@ class Edits:
 
     @cached_property
     def added(self) -> list[str]:
-        """Label files that were added for our images, and our images in other folders."""
-        others = list(self._manifest.others(self._out))
+        """The user's new label files for our images, and our images moved to other folders."""
+        others = list(self._manifest.unlisted_files(self._out))
         if not others:
             return []
-        gone = _stems(filter(is_image, self._with(Change.MISSING)))
-        images = list(filter(is_image, others))
-        moved = [name for name in images if _stem(name) in gone]
-        ours = _stems(filter(is_image, self._manifest.files)) - (_stems(images) - gone)
-        labels = [name for name in others if name.endswith(_LABEL_SUFFIXES) and _stem(name) in ours]
-        return moved + labels
+        missing_stems = _stems(filter(is_image, self._files_with(Change.MISSING)))
+        other_images = list(filter(is_image, others))
+        moved = [name for name in other_images if _stem(name) in missing_stems]
+
+        users_stems = _stems(other_images) - missing_stems
+        our_stems = _stems(filter(is_image, self._manifest.files)) - users_stems
+        labels = [name for name in others if name.endswith(_LABEL_SUFFIXES)]
+        return moved + [name for name in labels if _stem(name) in our_stems]
 
     @cached_property
     def _deleted(self) -> list[str]:
-        """Files that were picked out of a subfolder. Clearing a whole folder is no correction."""
-        missing = set(self._with(Change.MISSING))
+        """Files deleted one by one from a subfolder. Clearing a whole folder is not an edit."""
+        missing = set(self._files_with(Change.MISSING))
         if not missing:
             return []
         in_use = {posixpath.dirname(name) for name in self._manifest.files if name not in missing}
@@ -59,34 +62,42 @@ class Edits:
 
     @cached_property
     def _lost(self) -> list[str]:
-        """Empty and missing files, but for images that were taken out along with their labels."""
+        """Empty and missing files, except for samples that the user removed or moved."""
         images = set(filter(is_image, self._deleted))
-        removed = _stems(images) & _stems(set(self._deleted) - images) | _stems(self.added)
-        kept_out = {name for name in self._deleted if _stem(name) in removed}
-        return [name for name in self._with(Change.MISSING, Change.EMPTIED) if name not in kept_out]
+        labels = set(self._deleted) - images
+        removed_stems = (_stems(images) & _stems(labels)) | _stems(self.added)
+        removed = {name for name in self._deleted if _stem(name) in removed_stems}
+        absent = self._files_with(Change.MISSING, Change.EMPTIED)
+        return [name for name in absent if name not in removed]
 
     @cached_property
-    def _maybe_cut(self) -> list[str]:
+    def _maybe_truncated(self) -> list[str]:
+        """Files that became shorter, except for those that still end with a whole row."""
         return [
             name
-            for name in self._with(Change.SHORTER)
+            for name in self._files_with(Change.SHORTER)
             if not name.endswith(_ROW_SUFFIXES)
             or not Path(self._out, name).read_bytes().endswith(_LINE_ENDS)
         ]
 
     def may_be_damaged(self) -> bool:
-        return bool(self._lost or self._maybe_cut)
+        """Return whether the dataset must be written again to find out what to mend."""
+        return bool(self._lost or self._maybe_truncated)
 
     def damaged(self, fresh: str) -> list[str]:
-        """The files to mend, given a folder in which the dataset was written again."""
-        cut = (n for n in self._maybe_cut if _is_cut_short(Path(self._out, n), Path(fresh, n)))
-        return [*self._lost, *cut]
+        """Return the files to mend, given a folder in which the dataset was written again."""
+        truncated = [
+            name
+            for name in self._maybe_truncated
+            if _is_truncated(Path(self._out, name), Path(fresh, name))
+        ]
+        return self._lost + truncated
 
 
-def _is_cut_short(path: Path, whole: Path) -> bool:
-    """Whether a file is the start of another, and does not merely lack its last rows."""
+def _is_truncated(path: Path, whole: Path) -> bool:
+    """Return whether a file is the start of another, and does not merely lack its last rows."""
     with path.open("rb") as file, whole.open("rb") as original:
-        while block := file.read(1 << 20):
+        while block := file.read(_BLOCK_BYTES):
             if block != original.read(len(block)):
                 return False
         return not (path.suffix in _ROW_SUFFIXES and original.read(1) in _LINE_ENDS)

@@ -1,4 +1,4 @@
-"""What makes two runs the same job."""
+"""The identity of a job, by which --resume and shards know earlier work as their own."""
 
 import json
 import os
@@ -12,10 +12,14 @@ from yoloprep.core.version import versions
 from yoloprep.geometry.outlines import Outlines
 from yoloprep.model.dataset import Dataset
 
-Identity = dict[str, dict[str, Any]]
+Identity = dict[str, dict[str, Any]]  # in three sections: settings, versions and inputs
 
 
 def identity_of(settings: dict[str, Any], code: str, dataset: Dataset, redraws: bool) -> Identity:
+    """Return all that decides the bytes of a job's output, as it reads back from JSON.
+
+    `code` is that of the custom steps. Each input is named as a message would name it.
+    """
     images = dataset.images.columns()
     files = [images.pop(name) for name in ("file_stat", "size", "orientation")]
     inputs = {
@@ -34,6 +38,7 @@ def identity_of(settings: dict[str, Any], code: str, dataset: Dataset, redraws: 
 
 
 def _digest(*values: Any) -> str:
+    """Return a checksum of arrays, outlines and plain values."""
     digest = xxh3_64()
     for value in values:
         for part in _as_bytes(value):
@@ -55,12 +60,21 @@ def _as_plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else repr(value)
 
 
-def differences(before: Identity, now: Identity) -> Iterator[str]:
-    """Settings decide how inputs are prepared, so inputs count only while those are the same."""
+def differences(before: Identity, now: Identity) -> list[str]:
+    """Describe each way in which two jobs differ.
+
+    Settings decide how inputs are prepared, so inputs are compared only if those are the same.
+    """
+    changes = []
     for section, values in now.items():
         if section == "inputs" and before.get("settings") != now["settings"]:
             continue
         for name, value in values.items():
-            if (old := before.get(section, {}).get(name)) != value:
-                changed = f"{name} was {json.dumps(old)} and is {json.dumps(value)}"
-                yield f"{name} changed" if section == "inputs" else changed
+            old = before.get(section, {}).get(name)
+            if old == value:
+                continue
+            if section == "inputs":
+                changes.append(f"{name} changed")
+            else:
+                changes.append(f"{name} was {json.dumps(old)} and is {json.dumps(value)}")
+    return changes

@@ -15,6 +15,8 @@ from yoloprep.jobs.identity import Identity
 
 
 class Change(Enum):
+    """How a file differs from what was written."""
+
     MISSING = auto()
     EMPTIED = auto()  # has no bytes left
     SHORTER = auto()  # edited, or cut short
@@ -23,6 +25,8 @@ class Change(Enum):
 
 @dataclass(frozen=True)
 class Manifest:
+    """The job that wrote a dataset, and what it wrote. Names are relative to OUT."""
+
     job: Identity
     folders: list[str]  # each ends in a slash
     files: Mapping[str, Fingerprint | None]  # None in manifests of version 0.1.0
@@ -30,7 +34,7 @@ class Manifest:
 
     @classmethod
     def from_json(cls, state: dict[str, Any], saved_at: int) -> Self:
-        """`saved_at` is the manifest file's own time of modification."""
+        """Read a manifest of any version. `saved_at` is its file's time of modification."""
         if "fingerprints" not in state:
             return cls(state["job"], state["folders"], dict.fromkeys(state["files"]), (0, saved_at))
         files = dict(zip(state["files"], map(tuple, state["fingerprints"]), strict=True))
@@ -51,14 +55,19 @@ class Manifest:
         return None not in self.files.values()
 
     def changes(self, out: str) -> dict[str, Change]:
-        """The files in `out` that are not as they were written."""
+        """Return the files in `out` that are not as they were written."""
         root = os.path.join(out, "")
-        changes = {name: change for name in self.files if (change := self._change(root, name))}
+        changes = {}
+        for name in self.files:
+            change = self._change(root, name)
+            if change:
+                changes[name] = change
         if not changes and not self.has_fingerprints and self._total_differs(root):
             return {name: Change.EDITED for name in self.files if not is_image(name)}
         return changes
 
     def _change(self, root: str, name: str) -> Change | None:
+        """Return how one file has changed, reading it only if its status leaves that open."""
         try:
             status = os.lstat(root + name)
         except FileNotFoundError, NotADirectoryError:
@@ -68,7 +77,8 @@ class Manifest:
         if stat.S_ISLNK(status.st_mode):  # holds nothing that could be lost
             return None
         start, end = self.period
-        if not (fingerprint := self.files[name]):
+        fingerprint = self.files[name]
+        if not fingerprint:
             return Change.EDITED if status.st_mtime_ns > end else None
         length, checksum = fingerprint
         if checksum is None and status.st_nlink > 1:  # still one file with the source's image
@@ -86,17 +96,18 @@ class Manifest:
         return Change.SHORTER if status.st_size < length else Change.EDITED
 
     def _total_differs(self, root: str) -> bool:
-        """Whether the files' lengths miss the run record's sum, in which links count as nothing."""
+        """Return whether the files' lengths no longer add up to the run record's total."""
         record = read_run_record(root)
-        if not record or record.settings.get("images") not in ("copy", "none"):
+        if not record or record.settings.get("images") not in ("copy", "none"):  # links count as 0
             return False
         lengths = (os.lstat(root + name).st_size for name in self.files if name != RUN_RECORD)
         return sum(lengths) != record.bytes
 
-    def others(self, out: str) -> Iterator[str]:
-        """The files in the dataset's subfolders that yoloprep did not write."""
+    def unlisted_files(self, out: str) -> Iterator[str]:
+        """Yield the files in the dataset's subfolders that yoloprep did not write."""
         for folder in self.folders:
             with suppress(FileNotFoundError, NotADirectoryError):
-                entries = os.scandir(os.path.join(out, folder))
-                names = (folder + e.name for e in entries if not e.is_dir())
-                yield from (name for name in names if name not in self.files)
+                for entry in os.scandir(os.path.join(out, folder)):
+                    name = folder + entry.name
+                    if not entry.is_dir() and name not in self.files:
+                        yield name

@@ -1,264 +1,164 @@
-"""The output folder. Work goes on in a hidden corner of it until the dataset is whole."""
+"""One run's use of the output folder: join the job, stage its files, and publish them.
+
+Files are staged in the hidden folder, so OUT never shows half a dataset.
+"""
 
 import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
+from contextlib import ExitStack, suppress
+from pathlib import PurePosixPath
 
-from locket import LockError, lock_file
-
-from yoloprep.core.errors import UsageError, YoloprepError, abridged
-from yoloprep.core.findings import counted
+from yoloprep.core.errors import UsageError
 from yoloprep.files.folder import STATE, Folder, fingerprint_of
 from yoloprep.files.run_record import RUN_RECORD
 from yoloprep.jobs import publish
 from yoloprep.jobs.chunks import Stores
 from yoloprep.jobs.edits import Edits
-from yoloprep.jobs.identity import Identity, differences
+from yoloprep.jobs.identity import Identity
 from yoloprep.jobs.manifest import Manifest
+from yoloprep.jobs.overwrite import OverwritePolicy
+from yoloprep.jobs.state import JOB, JOURNAL, MANIFEST, TRASH, UNFINISHED, State
 from yoloprep.settings.options import JobOptions
 
-FORMAT_VERSION = 1
-_MANIFEST = f"{STATE}/manifest.json"  # the finished job, and every file that it wrote
-_UNFINISHED = f"{STATE}/unfinished"
-_JOB, _MOVES, _TRASH = (f"{_UNFINISHED}/{name}" for name in ("job.json", "moves.json", "trash"))
-_MOST_NAMED = 20  # edited files, in a message
-_SECONDS_FOR_KILLED_RUN = 1  # its workers hold the lock until they notice
-
-
-def finish_publishing(out: str) -> None:
-    """Complete a dataset whose run was killed while it moved the files into place."""
-    if os.path.exists(os.path.join(out, _MOVES)):
-        with Output(out, {}, JobOptions(), []).locked():
-            pass
+_DIGEST_LENGTH = 12
+_NEW_MANIFEST = f"{UNFINISHED}/manifest.json"
 
 
 class Output:
+    """The folder `out`, for the job of this identity. `folders` are the dataset's subfolders."""
+
     def __init__(
         self, out: str, identity: Identity, options: JobOptions, folders: list[str]
     ) -> None:
-        self._folders = [f"{folder}/" for folder in folders]
-        self.out, self.identity, self.options = out, identity, options
+        self.out = out
+        self.identity = identity
         self.shard, self.shards = options.shard_of()
-        # Named for the job, so that stray work on a cluster cannot land in a later job's files.
-        digest = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:12]
-        self._staged = f"{_UNFINISHED}/{digest}"
-        self.stores = Stores(self._path(self._staged), self._path(f"{self._staged}.receipts"))
-        self._claim = ExitStack()
+        self.state = State(out)
+        self._policy = OverwritePolicy(out, identity, options)
+        self._folders = folders
         self._existed = os.path.lexists(out)
+        self._shard_lock = ExitStack()
 
-    def _path(self, name: str) -> str:
-        return os.path.join(self.out, name)
-
-    def _read(self, name: str) -> dict[str, Any]:
-        try:
-            with open(self._path(name), "rb") as file:
-                state: dict[str, Any] = json.load(file)
-            if state["format_version"] == FORMAT_VERSION:
-                return state
-        except FileNotFoundError:
-            return {}
-        except ValueError, LookupError, TypeError:
-            pass
-        raise self._unreadable(name)
-
-    def _unreadable(self, name: str) -> YoloprepError:
-        return YoloprepError(f"{self._path(name)} is damaged, or from a newer yoloprep")
-
-    def _finished(self) -> Manifest | None:
-        """The manifest of the dataset that OUT holds."""
-        if not (state := self._read(_MANIFEST)):
-            return None
-        try:
-            return Manifest.from_json(state, os.stat(self._path(_MANIFEST)).st_mtime_ns)
-        except ValueError, LookupError, TypeError:
-            raise self._unreadable(_MANIFEST) from None
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """No other run looks at OUT's state meanwhile."""
-        os.makedirs(self._path(STATE), exist_ok=True)
-        with lock_file(self._path(f"{STATE}/lock")):
-            if os.path.exists(self._path(_MOVES)):
-                publish.recover(self.out, self._path(_MOVES))
-                self._discard()
-            yield
+        # Named for the job, so that stray work on a cluster cannot land in a later job's files.
+        digest = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:_DIGEST_LENGTH]
+        self._staged = f"{UNFINISHED}/{digest}"
+        self.stores = Stores(
+            files=self.state.path(self._staged),
+            receipts=self.state.path(f"{self._staged}.receipts"),
+        )
 
     def join(self) -> bool:
-        """Start the job, or take part in it. False if OUT holds its finished result already."""
+        """Start the job, or take part in it. Return False if OUT holds its result already."""
         if self._existed and not os.path.isdir(self.out):
             raise UsageError(f"{self.out} is a file; the output must be a folder")
-        if not os.path.isdir(self._path(STATE)):  # so that a refusal leaves no trace
-            self._require_vacant()
-        with self.locked():
-            finished = self._finished()
-            if unfinished := self._read(_JOB):
-                self._take_over(unfinished["job"], finished)
-            elif finished and self._keeps(finished):
+        if not os.path.isdir(self.state.path(STATE)):
+            self._policy.require_vacant()  # before locking, so that a refusal leaves no trace
+        with self.state.locked():
+            finished = self.state.manifest()
+            unfinished = self.state.unfinished_job()
+            if unfinished is not None:
+                self._take_over(unfinished, finished)
+            elif finished and self._policy.keeps(finished):
                 if not Edits(self.out, finished).may_be_damaged():
                     return False
             else:
-                self._require_replaceable(finished)
-            for folder in (
-                self.stores.receipts,
-                *(f"{self.stores.files}/{f}" for f in self._folders),
-            ):
-                os.makedirs(folder, exist_ok=True)
-            publish.write_json(
-                self._path(_JOB), {"format_version": FORMAT_VERSION, "job": self.identity}
-            )
-            self._claim.enter_context(self._lock(f"{self.shard}.of{self.shards}.lock"))
+                self._policy.require_replaceable(finished)
+            self._begin()
         return True
-
-    @property
-    def _continues(self) -> bool:
-        return self.options.resume or self.shards > 1
-
-    @property
-    def _discards_edits(self) -> bool:
-        return self.options.overwrite and self.options.discard_edits
-
-    def _keeps(self, finished: Manifest) -> bool:
-        """Whether the finished dataset is this job's, and at most needs mending."""
-        if not self._continues or any(differences(finished.job, self.identity)):
-            return False
-        if self.options.overwrite and not self.options.resume:
-            return False
-        return not (self._discards_edits and Edits(self.out, finished).described())
 
     def _take_over(self, unfinished: Identity, finished: Manifest | None) -> None:
         """Go on with the unfinished run if it is of this job, and otherwise discard it."""
-        changes = list(differences(unfinished, self.identity))
-        joins = self._continues and not changes
-        self._require_idle(but=f".of{self.shards}.lock" if joins else None)
-        if not joins and not self.options.overwrite:
-            raise self._refusal("an unfinished run", changes if self._continues else [])
-        if finished and not self._keeps(finished):
-            self._require_unedited(finished)
+        joins = self._policy.joins(unfinished)
+        self.state.require_idle(fellow_shards=self.shards if joins else None)
         if not joins:
-            self._discard()
+            self._policy.require_discardable(unfinished)
+        if finished and not self._policy.keeps(finished):
+            self._policy.require_unedited(finished)
+        if not joins:
+            self.state.discard_unfinished()
 
-    def _require_replaceable(self, finished: Manifest | None) -> None:
-        if finished and self._continues and not self.options.overwrite:
-            changes = list(differences(finished.job, self.identity))
-            raise self._refusal("a finished dataset", changes)
-        self._require_vacant()
-        if finished:
-            self._require_unedited(finished)
-
-    def _require_unedited(self, finished: Manifest, again: str = "--overwrite") -> None:
-        """`again` is the options with which to run the command again."""
-        if self._discards_edits or not (edited := Edits(self.out, finished).described()):
-            return
-        doubt = "" if finished.has_fingerprints else " (as far as their times and lengths tell)"
-        raise YoloprepError(
-            f"{self.out} has edits to {counted(len(edited), 'file')}{doubt}:"
-            f" {abridged(edited, _MOST_NAMED)}. To keep them, choose another OUT;"
-            f" to lose them, run again with {again} --discard-edits"
-        )
-
-    def _require_vacant(self) -> None:
-        taken = os.path.isdir(self.out) and set(os.listdir(self.out)) - {STATE}
-        if taken and not self.options.overwrite:
-            raise UsageError(
-                f"{self.out} is not empty; choose another folder, or add --overwrite"
-                " to replace what yoloprep wrote there"
-            )
-
-    def _refusal(self, holding: str, changes: list[str]) -> YoloprepError:
-        if changes:
-            return YoloprepError(
-                f"{self.out} holds {holding} of another job: {'; '.join(changes)}."
-                " Restore that, or start again with --overwrite"
-            )
-        return UsageError(
-            f"{self.out} holds {holding}; add --resume, or --overwrite to start again"
-        )
-
-    @contextmanager
-    def _lock(self, name: str) -> Iterator[None]:
-        try:
-            with lock_file(self._path(f"{_UNFINISHED}/{name}"), timeout=_SECONDS_FOR_KILLED_RUN):
-                yield
-        except LockError:
-            raise YoloprepError(f"another run is writing to {self.out}") from None
-
-    def _require_idle(self, but: str | None) -> None:
-        for name in os.listdir(self._path(_UNFINISHED)):
-            if name.endswith(".lock") and not (but and name.endswith(but)):
-                with self._lock(name):
-                    pass
+    def _begin(self) -> None:
+        """Make the staging folders, record the job, and take this shard's lock."""
+        os.makedirs(self.stores.receipts, exist_ok=True)
+        for folder in self._folders:
+            os.makedirs(os.path.join(self.stores.files, folder), exist_ok=True)
+        self.state.write(JOB, {"job": self.identity})
+        self._shard_lock.enter_context(self.state.shard_locked(self.shard, self.shards))
 
     def leave(self) -> None:
-        self._claim.close()
+        """Release this shard's lock."""
+        self._shard_lock.close()
 
-    def is_last(self) -> bool:
-        """Record this shard as done. Call it `locked`."""
+    def finish_shard(self) -> bool:
+        """Record this shard as done, and return whether all are. The state must be locked."""
         self.leave()
-        done = [self._path(f"{_UNFINISHED}/{n}.of{self.shards}.done") for n in range(self.shards)]
-        publish.write_json(done[self.shard], True)
-        return all(map(os.path.exists, done))
+        self.state.mark_done(self.shard, self.shards)
+        return self.state.all_done(self.shards)
 
-    def publish(self, staged: Folder, last: list[str]) -> None:
-        """Put the staged files in place of the earlier dataset, or mend it. Call it `locked`."""
-        earlier = self._finished()
-        if earlier and self._keeps(earlier):
+    def publish(self, staged: Folder, markers: list[str]) -> None:
+        """Put the staged files in place of the earlier dataset, or mend that with them.
+
+        `markers` are the files by which programs find a dataset; they arrive last. The state must
+        be locked.
+        """
+        earlier = self.state.manifest()
+        if earlier and self._policy.keeps(earlier):
             self._mend(earlier)
         else:
-            self._replace(earlier, self._manifest_of(staged), last)
-        self._discard()
+            self._replace(earlier, self._manifest_of(staged), markers)
+        self.state.discard_unfinished()
 
     def _mend(self, finished: Manifest) -> None:
+        """Replace only the files that are damaged."""
         for name in Edits(self.out, finished).damaged(self.stores.files):
-            os.makedirs(os.path.dirname(self._path(name)), exist_ok=True)
-            os.replace(os.path.join(self.stores.files, name), self._path(name))
+            target = self.state.path(name)
+            os.makedirs(os.path.dirname(target), exist_ok=True)
+            os.replace(os.path.join(self.stores.files, name), target)
 
     def _manifest_of(self, staged: Folder) -> Manifest:
-        folders = {
-            name[: at + 1] for name in self._folders for at, c in enumerate(name) if c == "/"
-        }
-        patched = sorted(staged.sizes.keys() - staged.fingerprints.keys())
-        files = staged.fingerprints | {name: fingerprint_of(staged.root + name) for name in patched}
+        files = dict(staged.fingerprints)
+        for name in sorted(staged.sizes.keys() - files.keys()):  # those written in patches
+            files[name] = fingerprint_of(staged.root + name)
         # The job was recorded before this run's first file, and the run record is its last.
-        start = os.stat(self._path(_JOB)).st_ctime_ns
+        start = os.stat(self.state.path(JOB)).st_ctime_ns
         end = os.stat(staged.root + RUN_RECORD).st_ctime_ns
-        return Manifest(self.identity, sorted(folders), files, (start, end))
+        return Manifest(self.identity, _with_parents(self._folders), files, (start, end))
 
-    def _replace(self, earlier: Manifest | None, manifest: Manifest, last: list[str]) -> None:
-        waiting = f"{_UNFINISHED}/manifest.json"
-        state = {"format_version": FORMAT_VERSION, **manifest.as_json()}
-        publish.write_json(self._path(waiting), state)
+    def _replace(self, earlier: Manifest | None, manifest: Manifest, markers: list[str]) -> None:
+        self.state.write(_NEW_MANIFEST, manifest.as_json())
         ours: set[str] = set()
         if earlier:
-            self._require_unedited(earlier, again="--resume --overwrite")  # edited meanwhile
+            # It may have been edited while this job ran.
+            self._policy.require_unedited(earlier, retry_with="--resume --overwrite")
             ours = {*earlier.files, *earlier.folders}
-            if self._discards_edits:
+            if self._policy.discards_edits:
                 ours.update(Edits(self.out, earlier).added)
-        os.makedirs(self._path(_TRASH), exist_ok=True)
-        moves = publish.plan(self.out, self._staged, _TRASH, ours, last)
-        moves += [(_MANIFEST, f"{_TRASH}/manifest")] if earlier else []
-        moves += [(waiting, _MANIFEST)]
-        publish.perform(self.out, moves, self._path(_MOVES))
+        os.makedirs(self.state.path(TRASH), exist_ok=True)
+        moves = publish.plan(self.out, self._staged, TRASH, ours, markers)
+        if earlier:
+            moves.append((MANIFEST, f"{TRASH}/manifest"))
+        moves.append((_NEW_MANIFEST, MANIFEST))
+        publish.perform(self.out, moves, self.state.path(JOURNAL))
 
     def abandon(self) -> None:
-        """For a job that can never finish. Other shards may still be using the folder."""
-        if self.shards > 1:
+        """Remove every trace of a job that can never finish."""
+        if self.shards > 1:  # other shards may still be using the folder
             return
-        with self.locked():
+        with self.state.locked():
             self.leave()
-            self._discard()
-        if not os.path.exists(self._path(_MANIFEST)):
-            shutil.rmtree(self._path(STATE), ignore_errors=True)
-            if not self._existed:
-                with suppress(OSError):
-                    os.rmdir(self.out)
+            self.state.discard_unfinished()
+        if os.path.exists(self.state.path(MANIFEST)):
+            return
+        shutil.rmtree(self.state.path(STATE), ignore_errors=True)
+        if not self._existed:
+            with suppress(OSError):
+                os.rmdir(self.out)
 
-    def _discard(self) -> None:
-        """Renamed first, so that a kill cannot leave half a state that still looks valid."""
-        discarded = self._path(f"{STATE}/discarded")
-        shutil.rmtree(discarded, ignore_errors=True)
-        os.rename(self._path(_UNFINISHED), discarded)
-        shutil.rmtree(discarded, ignore_errors=True)
+
+def _with_parents(folders: list[str]) -> list[str]:
+    """Return the folders and those above them: `images/val` gives `images/` and `images/val/`."""
+    paths = [PurePosixPath(folder) for folder in folders]
+    paths += [parent for path in paths for parent in path.parents if parent.name]
+    return sorted({f"{path}/" for path in paths})

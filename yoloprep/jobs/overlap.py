@@ -1,4 +1,4 @@
-"""Refuses an output that would replace, hide or join the files of a source."""
+"""Refuse an output that would replace, hide or join the files of a source."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -28,8 +28,10 @@ def require_apart(inputs: Iterable[StrPath | None], out: StrPath) -> None:
 
 
 def skippable(out: StrPath | None) -> str | None:
-    """The real path of OUT, if readers lose nothing by passing it by."""
-    return os.path.realpath(out) if out and not any(_users_files(out)) else None
+    """Return the real path of OUT, if it holds nothing that a reader of the source needs."""
+    if not out or any(_users_files(out)):
+        return None
+    return os.path.realpath(out)
 
 
 def require_own_folder(dataset: Dataset, out: StrPath, options: SourceOptions) -> None:
@@ -37,8 +39,10 @@ def require_own_folder(dataset: Dataset, out: StrPath, options: SourceOptions) -
     if os.path.isdir(out):
         files = [*filter(None, dataset.images.path), *dict.fromkeys(dataset.images.origin)]
         require_apart([*by_folder(files), *filter(os.path.islink, files)], out)
-    if _paths_in_source(dataset, out, options) and (hidden := next(_users_files(out), None)):
-        raise _refusal(out, f"would hide {short_path(hidden)} from later runs")
+    if _paths_in_source(dataset, out, options):
+        hidden = next(_users_files(out), None)  # readers pass an output by
+        if hidden:
+            raise _refusal(out, f"would hide {short_path(hidden)} from later runs")
     require_outside_splits(dataset, out, options)
 
 
@@ -68,7 +72,7 @@ def _refusal(out: StrPath, harm: str) -> UsageError:
 
 
 def _users_files(out: StrPath) -> Iterator[str]:
-    """The visible files in a folder that yoloprep did not write. An output of ours has none."""
+    """Yield the visible files that yoloprep did not write. An output of ours has none."""
     if any(os.path.exists(os.path.join(out, name)) for name in (RUN_RECORD, STATE)):
         return
     for folder, subfolders, names in os.walk(os.path.abspath(out), followlinks=True):
@@ -78,21 +82,23 @@ def _users_files(out: StrPath) -> Iterator[str]:
 
 
 def _paths_in_source(dataset: Dataset, out: StrPath, options: SourceOptions) -> list[Path]:
-    """OUT, relative to each of the source's folders that it lies in."""
+    """Return OUT, relative to each of the source's folders that it lies in."""
     folders = filter(None, [*dataset.roots, options.images_dir])
-    return [path for folder in folders if (path := _path_within(folder, out))]
+    paths = (_path_within(folder, out) for folder in folders)
+    return [path for path in paths if path is not None]
 
 
 def _path_within(folder: StrPath, path: StrPath) -> Path | None:
-    """The path relative to the folder, if it lies there as written or through links."""
+    """Return the path relative to the folder, if it lies there as written or through links."""
     for resolve in (os.path.abspath, os.path.realpath):
-        if Path(resolve(path)).is_relative_to(resolve(folder)):
-            return Path(resolve(path)).relative_to(resolve(folder))
+        resolved = Path(resolve(path))
+        if resolved.is_relative_to(resolve(folder)):
+            return resolved.relative_to(resolve(folder))
     return None
 
 
 def _described_places(dataset: Dataset, options: SourceOptions) -> Iterator[str]:
-    """The folders and lists that the description of a YOLO source names."""
+    """Yield the folders and lists that the description of a YOLO source names."""
     if not any(origin.lower().endswith(".txt") for origin in dataset.images.origin):
         return  # a data.yaml beside labels of another format may well describe OUT
     for root in dataset.roots:

@@ -1,65 +1,78 @@
-"""Swapping a finished dataset into OUT, in a few renames that can be undone or finished later."""
+"""Move a finished dataset into OUT, in a few renames that can be undone or finished later.
 
-import json
+Names are relative to OUT, and a folder's name ends in a slash.
+"""
+
 import os
 from collections.abc import Collection, Iterator
 
+import numpy as np
+
 from yoloprep.core.errors import YoloprepError
+from yoloprep.files.atomic import read_json, write_json
 
-Move = tuple[str, str]  # both within OUT
+Move = tuple[str, str]  # from and to
 
 
-def plan(out: str, staged: str, trash: str, ours: Collection[str], last: list[str]) -> list[Move]:
-    """What yoloprep wrote goes to the trash and the staged files come in; `last` leave first."""
-    cached = {name[: name.rfind(".")] + ".npy" for name in ours if name.startswith("images/")}
+def plan(
+    out: str, staged: str, trash: str, ours: Collection[str], markers: list[str]
+) -> list[Move]:
+    """Return the moves that take `ours` to the trash, and bring the staged files in.
 
-    def is_ours(name: str) -> bool:
-        if name.endswith(".cache") and name.startswith(("labels/", "images/")):
-            return name.removesuffix(".cache") + "/" in ours
-        return name in ours or (name in cached and _is_decoded_image(os.path.join(out, name)))
-
-    def leaving(folder: str) -> tuple[list[str], bool]:
-        """The fewest paths that take everything of ours, and whether nothing else is there."""
-        names, whole = [], folder in ours
-        for entry in os.scandir(os.path.join(out, folder)):
-            name = folder + entry.name
-            if entry.is_dir(follow_symlinks=False) and f"{name}/" in ours:
-                inner, all_ours = leaving(f"{name}/")
-            else:
-                inner, all_ours = [], not entry.is_dir(follow_symlinks=False) and is_ours(name)
-            names += [name] if all_ours else inner
-            whole &= all_ours
-        return names, whole
-
-    def arriving(folder: str) -> Iterator[str]:
-        for entry in os.scandir(os.path.join(out, staged, folder)):
-            name = folder + entry.name
-            target = os.path.join(out, name)
-            if name in gone or not os.path.lexists(target):
-                yield name
-            elif entry.is_dir() and os.path.isdir(target) and not os.path.islink(target):
-                yield from arriving(f"{name}/")
-            else:
-                raise YoloprepError(
-                    f"{target} is in the way, and yoloprep did not write it;"
-                    " move it, then run again with --resume"
-                )
+    `markers` leave first and arrive last, so that no program finds half a dataset.
+    """
 
     def rank(name: str) -> tuple[int, str]:
-        return (last.index(name) if name in last else -1), name
+        position = markers.index(name) if name in markers else -1
+        return position, name
 
-    gone = set(leaving("")[0])
-    old = sorted(gone, key=rank, reverse=True)
-    new = sorted(arriving(""), key=rank)
-    return [(name, f"{trash}/{n}") for n, name in enumerate(old)] + [
-        (f"{staged}/{n}", n) for n in new
-    ]
+    leaving, _ = _OldDataset(out, ours).paths_in("")
+    arriving = _arriving(out, staged, set(leaving), folder="")
+    leaving.sort(key=rank, reverse=True)
+    to_trash = [(name, f"{trash}/{number}") for number, name in enumerate(leaving)]
+    into_place = [(f"{staged}/{name}", name) for name in sorted(arriving, key=rank)]
+    return to_trash + into_place
+
+
+class _OldDataset:
+    """What yoloprep wrote in OUT, and the caches that trainers have made of it."""
+
+    def __init__(self, out: str, ours: Collection[str]) -> None:
+        self._out = out
+        self._ours = ours
+        images = (name for name in ours if name.startswith("images/"))
+        self._pixel_caches = {name.rpartition(".")[0] + ".npy" for name in images}
+
+    def paths_in(self, folder: str) -> tuple[list[str], bool]:
+        """Return the fewest paths that hold all of ours, and whether nothing else is there."""
+        paths = []
+        only_ours = folder in self._ours
+        for entry in os.scandir(os.path.join(self._out, folder)):
+            name = folder + entry.name
+            inner: list[str] = []
+            if not entry.is_dir(follow_symlinks=False):
+                is_ours = self._includes(name)
+            elif f"{name}/" in self._ours:
+                inner, is_ours = self.paths_in(f"{name}/")
+            else:
+                is_ours = False
+            if is_ours:
+                paths.append(name)
+            else:
+                paths += inner
+                only_ours = False
+        return paths, only_ours
+
+    def _includes(self, name: str) -> bool:
+        if name.endswith(".cache") and name.startswith(("labels/", "images/")):
+            return name.removesuffix(".cache") + "/" in self._ours
+        if name in self._ours:
+            return True
+        return name in self._pixel_caches and _is_decoded_image(os.path.join(self._out, name))
 
 
 def _is_decoded_image(path: str) -> bool:
-    """Ultralytics' `cache="disk"` leaves these, and would go on training on the old pixels."""
-    import numpy as np
-
+    """Recognise a file of Ultralytics' `cache="disk"`, which would keep the old pixels in use."""
     try:
         array = np.load(path, mmap_mode="r")
     except Exception:  # NumPy raises many kinds on a damaged header
@@ -67,8 +80,24 @@ def _is_decoded_image(path: str) -> bool:
     return bool(array.dtype == np.uint8 and array.ndim == 3)
 
 
+def _arriving(out: str, staged: str, leaving: set[str], folder: str) -> Iterator[str]:
+    """Yield the fewest paths that bring a staged folder's content in among what stays."""
+    for entry in os.scandir(os.path.join(out, staged, folder)):
+        name = folder + entry.name
+        target = os.path.join(out, name)
+        if name in leaving or not os.path.lexists(target):
+            yield name
+        elif entry.is_dir() and os.path.isdir(target) and not os.path.islink(target):
+            yield from _arriving(out, staged, leaving, f"{name}/")
+        else:
+            raise YoloprepError(
+                f"{target} is in the way, and yoloprep did not write it;"
+                " move it, then run again with --resume"
+            )
+
+
 def perform(out: str, moves: list[Move], journal: str) -> None:
-    """After a failure everything is as it was; after a kill, `recover` goes on from the journal."""
+    """Make the moves. A failure undoes them; after a kill, `recover` finishes them."""
     write_json(journal, moves)
     try:
         _move_all(out, moves)
@@ -79,23 +108,21 @@ def perform(out: str, moves: list[Move], journal: str) -> None:
 
 
 def recover(out: str, journal: str) -> None:
-    with open(journal, "rb") as file:
-        moves = json.load(file)
-    names = [name for move in moves for name in move]
-    if any(os.path.isabs(name) or ".." in name.replace("\\", "/").split("/") for name in names):
+    """Make those of the journal's moves that a killed run did not."""
+    moves = read_json(journal)
+    if any(_leads_outside(name) for move in moves for name in move):
         raise YoloprepError(f"{journal} is damaged")
     _move_all(out, moves)
 
 
+def _leads_outside(name: str) -> bool:
+    return os.path.isabs(name) or ".." in name.replace("\\", "/").split("/")
+
+
 def _move_all(out: str, moves: list[Move]) -> None:
-    for move in moves:
-        source, target = (os.path.join(out, name) for name in move)
+    """Make each move that has not been made yet."""
+    for source_name, target_name in moves:
+        source = os.path.join(out, source_name)
+        target = os.path.join(out, target_name)
         if os.path.lexists(source) and not os.path.lexists(target):
             os.rename(source, target)
-
-
-def write_json(path: str, value: object) -> None:
-    """Whole or not at all."""
-    with open(f"{path}.part", "w", encoding="ascii") as file:
-        file.write(json.dumps(value))
-    os.replace(f"{path}.part", path)

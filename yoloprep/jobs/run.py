@@ -58,8 +58,8 @@ def run(job: Job, out: str) -> Summary:
         return _recorded_summary(job, out)
     try:
         _perform(job, own, output.stores)
-        with output.locked():
-            if output.is_last():
+        with output.state.locked():
+            if output.finish_shard():
                 return _complete(job, output, stages)
             return _summary(job, out, "partial", _total(_stored(own, output.stores)), Ledger())
     except BadFileError as error:

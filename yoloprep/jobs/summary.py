@@ -8,8 +8,10 @@ from yoloprep.core.results import Result
 
 @dataclass(frozen=True)
 class ImageCounts(Result):
+    """How many images were written, and how many left out."""
+
     written: int
-    new: int  # of those written, the ones that yoloprep drew
+    new: int  # of those written, the ones that yoloprep rendered
     backgrounds: int  # of those written, the ones without objects
     splits: dict[str, int]
     dropped: dict[str, int]  # source images, by reason
@@ -17,7 +19,7 @@ class ImageCounts(Result):
 
 @dataclass(frozen=True)
 class ObjectCounts(Result):
-    """`read` = `written` + the sum of `dropped`."""
+    """What became of the objects: `read` = `written` + the sum of `dropped`."""
 
     in_source: int
     read: int  # an object counts once for each output that its image goes into
@@ -27,6 +29,8 @@ class ObjectCounts(Result):
 
 @dataclass(frozen=True)
 class ClassCounts(Result):
+    """The objects of one class: in train before the job, and in each split of the output."""
+
     name: str
     train_before: int
     train: int
@@ -36,6 +40,8 @@ class ClassCounts(Result):
 
 @dataclass(frozen=True)
 class Summary(Result):
+    """The result of a writing command, with the fields that `--json` prints."""
+
     command: str
     status: str  # complete, partial (other shards are still to finish) or dry-run
     output: str
