@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from yoloprep.core.errors import UsageError, abridged
 from yoloprep.core.findings import Ledger
 from yoloprep.model.dataset import Dataset
-from yoloprep.prepare import classes
+from yoloprep.prepare import class_options
 from yoloprep.settings.recipe import Recipe
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W_A-Za-z]+")
@@ -22,7 +22,7 @@ def mirror_rules(
     """
     names = dataset.classes
     stated = _stated_twins(recipe, names)
-    protected = classes.listed(recipe.no_flip_classes, "--no-flip-classes", names)
+    protected = class_options.listed(recipe.no_flip_classes, "--no-flip-classes", names)
     unstated = [name for name in names if name not in stated]
     implied = _implied_twins(unstated) if mirrors else {}
     lone = [name for name, twin in implied.items() if twin is None and name not in protected]
@@ -46,8 +46,8 @@ def mirror_rules(
 
 
 def _stated_twins(recipe: Recipe, names: Sequence[str]) -> dict[str, str]:
-    swaps = classes.pairs(recipe.flip_swap, "--flip-swap", names)
-    classes.listed([*swaps, *swaps.values()], "--flip-swap", names)
+    swaps = class_options.pairs(recipe.flip_swap, "--flip-swap", names)
+    class_options.listed([*swaps, *swaps.values()], "--flip-swap", names)
     twins = swaps | {twin: name for name, twin in swaps.items()}
     if any(twins[name] != twin or twins[twin] != name for name, twin in swaps.items()):
         raise UsageError("--flip-swap must give each class one twin")

@@ -317,6 +317,10 @@ class Dataset:
         ledger.images_dropped[reason] += int(mask.sum())
         return self.take(np.flatnonzero(~mask))
 
+    def without_unusable(self, ledger: Ledger) -> Dataset:
+        """Leave out the images for which an error has been reported."""
+        return self.without_images(~self.images.usable, "bad-file", ledger)
+
     def without_objects(self, mask: Array, reason: str, ledger: Ledger) -> Dataset:
         if not mask.any():
             return self

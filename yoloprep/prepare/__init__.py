@@ -11,7 +11,7 @@ from yoloprep.formats.detection import reader_of
 from yoloprep.formats.unread import explain
 from yoloprep.formats.writer import Writer
 from yoloprep.model.dataset import Dataset
-from yoloprep.prepare import backgrounds, classes, names, repairs, selection, shapes, sizes
+from yoloprep.prepare import backgrounds, classes, filters, names, repairs, selection, shapes, sizes
 from yoloprep.prepare.originals import with_original_names, with_provenance
 from yoloprep.prepare.repeats import once_each
 from yoloprep.prepare.splits.assign import assign_splits, listed_only
@@ -48,9 +48,11 @@ def load(
     del raw_datasets  # large, and about to be copied
     if not options.split and not inheritance.earlier:
         dataset = listed_only(dataset, ledger)
-    dataset = classes.filtered(dataset, options, writer is None or writer.FLAGS_CROWDS, ledger)
+    dataset = filters.by_flag_and_score(
+        dataset, options, writer is None or writer.FLAGS_CROWDS, ledger
+    )
     dataset = repairs.repaired(shapes.for_task(dataset, context), ledger)
-    dataset = classes.without_small(dataset, options, ledger)
+    dataset = filters.by_size(dataset, options, ledger)
     dataset = shapes.completed(dataset, context, writer is not None and writer.HOLDS_MASKS)
     dataset = backgrounds.without_incomplete(dataset, ledger)
     dataset = selection.by_class(dataset, options, ledger)

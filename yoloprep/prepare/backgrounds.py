@@ -63,7 +63,7 @@ def without_incomplete(dataset: Dataset, ledger: Ledger) -> Dataset:
 
 
 def _incomplete(dataset: Dataset, ledger: Ledger) -> Array:
-    """For each image, whether it has no objects although its label file gave it some."""
+    """Return a mask of the images that have no objects, though their labels gave them some."""
     images = dataset.images
     mask = np.zeros(len(images), bool)
     for row in where(dataset.counts == 0):

@@ -1,4 +1,4 @@
-"""Decoding every image, which only `check` and --skip-bad find worth its cost."""
+"""Decode every image, for the commands and options that cannot do without."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -19,7 +19,10 @@ from yoloprep.workers.tuning import one_opencv_thread
 def inspect_all(
     paths: list[str], context: ReadContext, describe: Callable[[Array], Any]
 ) -> list[Any]:
-    """What `describe` makes of each image's reduced pixels, or None where it does not decode."""
+    """Return what `describe` makes of each image's reduced pixels, or None if it does not decode.
+
+    Images that are damaged or do not decode are reported.
+    """
     batches = context.workers.batches("Decoding images", partial(_inspect, describe), paths, 8)
     ledger = context.ledger
     repaired = {finding.file for finding in ledger.findings if finding.code == "unfinished-image"}
@@ -33,6 +36,7 @@ def inspect_all(
 
 
 def decodable(dataset: Dataset, context: ReadContext) -> Dataset:
+    """Leave out the images that do not decode."""
     lengths = inspect_all(dataset.images.path.tolist(), context, len)
     bad = np.array([length is None for length in lengths], bool)
     return numbered(dataset.without_images(bad, "bad-file", context.ledger))

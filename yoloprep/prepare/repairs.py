@@ -1,4 +1,6 @@
-"""What can be put right with certainty is; what holds nothing is left out."""
+"""Clip shapes to their images, reorder swapped corners, and drop empty or duplicate objects."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,125 +11,155 @@ from yoloprep.geometry import boxes
 from yoloprep.model.dataset import LEAST_KEYPOINT_CONFIDENCE, Dataset
 from yoloprep.prepare import backgrounds
 
-_NOISE = 1e-4  # of a side: an overshoot that only rounding made
-_THINNEST = 2e-6  # of a side: anything thinner is written as zero
+_ROUNDING = 1e-4  # of the image's side: an overshoot that only rounding made
+_THINNEST = 2e-6  # of the image's side: anything thinner is written as zero
+_STEPS_PER_PIXEL = 1e4  # edges that are closer than one step count as equal
+_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
+_VISIBLE = 2  # the flag of a keypoint that is labelled and in view
 
 
 def repaired(dataset: Dataset, ledger: Ledger) -> Dataset:
-    for repair in (_within_limits, _inside_image, _keypoints_inside, _without_repeats):
-        dataset = repair(dataset, ledger)
-    return dataset
+    """Apply every repair, and report each object that was changed or dropped."""
+    dataset = _within_limits(dataset, ledger)
+    dataset = _inside_image(dataset, ledger)
+    dataset = _keypoints_inside(dataset, ledger)
+    return _without_repeats(dataset, ledger)
 
 
-def _any_point(dataset: Dataset, of_points: Array) -> Array:
-    """For each object, whether this holds for any point of its outline."""
-    mask = np.zeros(len(dataset.objects), bool)
-    mask[np.searchsorted(dataset.objects.outline.starts, where(of_points), "right") - 1] = True
-    return mask
-
-
-def _any(columns: Array) -> Array:
-    """By row; NumPy is slow to reduce along a short last axis."""
-    mask = np.zeros(len(columns), bool)
-    mask[np.flatnonzero(columns) // max(1, columns[:1].size)] = True
+def _any_in_row(values: Array) -> Array:
+    """Tell for each row whether any value is true. `any` is slow along a short last axis."""
+    row_length = max(1, values[:1].size)
+    mask = np.zeros(len(values), bool)
+    mask[np.flatnonzero(values) // row_length] = True
     return mask
 
 
 def _within_limits(dataset: Dataset, ledger: Ledger) -> Dataset:
-    def beyond(values: Array) -> Array:
-        return _any(~((values <= LARGEST_NUMBER) & (values >= -LARGEST_NUMBER)))
+    """Leave out the images that have a coordinate which is huge or not a number."""
+
+    def beyond_limit(values: Array) -> Array:
+        return _any_in_row(~((values <= LARGEST_NUMBER) & (values >= -LARGEST_NUMBER)))
 
     objects = dataset.objects
-    absurd = beyond(objects.box) | beyond(objects.keypoints)
-    absurd |= _any_point(dataset, beyond(objects.outline.points))
+    invalid = beyond_limit(objects.box) | beyond_limit(objects.keypoints)
+    invalid_points = where(beyond_limit(objects.outline.points))
+    invalid[np.searchsorted(objects.outline.starts, invalid_points, "right") - 1] = True
     fault = f"has a coordinate that is no number, or beyond {LARGEST_NUMBER:,.0f}"
-    dataset.report_objects(absurd, "over-limit", fault, ledger)
-    dataset = dataset.mark_unusable(absurd)
-    return dataset.without_images(~dataset.images.usable, "bad-file", ledger)
+    dataset.report_objects(invalid, "over-limit", fault, ledger)
+    return dataset.mark_unusable(invalid).without_unusable(ledger)
 
 
-def _clipped(box: Array, image_sizes: Array) -> tuple[Array, Array, Array]:
-    """The boxes within their images, the rows that this moved, and which by more than noise."""
-    rows = np.flatnonzero(
-        _any(box < 0) | (box[:, 2] > image_sizes[:, 0]) | (box[:, 3] > image_sizes[:, 1])
-    )
-    inside, cut = box + 0.0, np.zeros(len(box), bool)  # the sum turns -0 into 0
+class _Clipping(NamedTuple):
+    box: Array  # (N, 4), within the images
+    moved_rows: Array  # the indices of the boxes that changed at all
+    is_cut: Array  # (N,): whether a box changed by more than rounding
+
+
+def _clip(box: Array, image_sizes: Array) -> _Clipping:
+    beyond_far_edges = (box[:, 2] > image_sizes[:, 0]) | (box[:, 3] > image_sizes[:, 1])
+    rows = np.flatnonzero(_any_in_row(box < 0) | beyond_far_edges)
+    inside = box + 0.0  # the sum turns -0 into 0
     inside[rows] = boxes.clipped(box[rows], boxes.whole(image_sizes[rows]))
-    cut[rows] = _any(np.abs(inside[rows] - box[rows]) > _NOISE * np.tile(image_sizes[rows], 2))
-    return inside, rows, cut
+    tolerance = _ROUNDING * np.tile(image_sizes[rows], 2)
+    is_cut = np.zeros(len(box), bool)
+    is_cut[rows] = _any_in_row(np.abs(inside[rows] - box[rows]) > tolerance)
+    return _Clipping(inside, rows, is_cut)
 
 
 def _inside_image(dataset: Dataset, ledger: Ledger) -> Dataset:
-    stated, image_sizes = dataset.objects.box, dataset.image_sizes
-    swapped = _any(boxes.sides(stated) < 0)
-    ordered = boxes.ordered(stated) if swapped.any() else stated
-    box, _, over = _clipped(ordered, image_sizes)
-    repaired = dataset.with_objects(box=box)
+    """Order the corners, clip boxes and outlines, and drop the objects with nothing left."""
+    stated = dataset.objects.box
+    image_sizes = dataset.image_sizes
+    swapped = _any_in_row(boxes.sides(stated) < 0)
+    clipping = _clip(boxes.ordered(stated) if swapped.any() else stated, image_sizes)
+    result = dataset.with_objects(box=clipping.box)
+    is_cut = clipping.is_cut
     if len(dataset.objects.outline.points):
-        repaired, cut = _outlines_inside(repaired)
-        over |= cut
-    empty = _any(boxes.sides(repaired.objects.box) <= _THINNEST * image_sizes)
+        result, outline_is_cut = _outlines_inside(result)
+        is_cut |= outline_is_cut
+    empty = _any_in_row(boxes.sides(result.objects.box) <= _THINNEST * image_sizes)
     dataset.report_objects(swapped & ~empty, "swapped-corners", "has its corners swapped", ledger)
-    dataset.report_objects(over & ~empty, "over-edge", "reaches over the edge", ledger)
+    dataset.report_objects(is_cut & ~empty, "over-edge", "reaches over the edge", ledger)
     dataset.report_objects(empty, "zero-area", "covers nothing of the image", ledger)
-    return backgrounds.without_uncarried(repaired, empty, "zero-area", ledger)
+    return backgrounds.without_uncarried(result, empty, "zero-area", ledger)
 
 
 def _outlines_inside(dataset: Dataset) -> tuple[Dataset, Array]:
-    objects, image_sizes = dataset.objects, dataset.image_sizes
+    """Return the dataset with its outlines clipped, and a mask of the objects that were cut."""
+    objects = dataset.objects
+    image_sizes = dataset.image_sizes
     outline = objects.outline.without_slivers()
-    _, rows, cut = _clipped(outline.extents(objects.box), image_sizes)
+    _, rows, is_cut = _clip(outline.extents(objects.box), image_sizes)
     if not len(rows):
-        return dataset.with_objects(outline=outline), cut
-    outside, box = outline[rows], objects.box.copy()
-    limits = image_sizes[rows].repeat(outside.point_counts, axis=0)
-    inside = outside.at(outside.points.clip(0, limits))
-    if cut.any():
+        return dataset.with_objects(outline=outline), is_cut
+
+    # Moving the points is enough where only rounding put them outside.
+    overhanging = outline[rows]
+    limits = image_sizes[rows].repeat(overhanging.point_counts, axis=0)
+    inside = overhanging.at(overhanging.points.clip(0, limits))
+    box = objects.box.copy()
+    if is_cut.any():
         from yoloprep.geometry import oriented, polygons
 
-        truly = np.flatnonzero(cut[rows])
-        clipped = polygons.clipped(outside[truly], boxes.whole(image_sizes[cut]))
-        if dataset.task == "obb":  # its angle is the whole object's
+        cut = np.flatnonzero(is_cut[rows])
+        clipped = polygons.clipped(overhanging[cut], boxes.whole(image_sizes[is_cut]))
+        if dataset.task == "obb":  # the part keeps the angle of the whole object
             left = np.flatnonzero(clipped.present)
-            clipped = oriented.refitted(clipped, left, image_sizes[cut], outside[truly[left]])
-        inside, box[cut] = inside.replaced(truly, clipped), clipped.extents(box[cut])
-    area = np.where(cut, np.nan, objects.area)
-    return dataset.with_objects(outline=outline.replaced(rows, inside), box=box, area=area), cut
+            clipped = oriented.refitted(clipped, left, image_sizes[is_cut], overhanging[cut[left]])
+        inside = inside.replaced(cut, clipped)
+        box[is_cut] = clipped.extents(box[is_cut])
+    area = np.where(is_cut, np.nan, objects.area)
+    return dataset.with_objects(outline=outline.replaced(rows, inside), box=box, area=area), is_cut
 
 
 def _keypoints_inside(dataset: Dataset, ledger: Ledger) -> Dataset:
+    """Turn confidences into flags, and mark the keypoints outside their image as unlabelled."""
     keypoints = dataset.objects.keypoints.copy()
     if not keypoints.size:
         return dataset
-    image_sizes, points, flags = dataset.image_sizes[:, None], keypoints[..., :2], keypoints[..., 2]
-    doubtful = _any((flags > 0) & (flags < LEAST_KEYPOINT_CONFIDENCE))
+    points = keypoints[..., :2]
+    flags = keypoints[..., 2]
+
+    unsure = _any_in_row((flags > 0) & (flags < LEAST_KEYPOINT_CONFIDENCE))
     fault = f"has one with a confidence below {LEAST_KEYPOINT_CONFIDENCE}"
-    dataset.report_objects(doubtful, "unsure-keypoint", fault, ledger)
-    predicted = _any((flags > 0) & (flags < 1))  # confidences, in place of flags
-    flags[predicted] = 2 * (flags[predicted] >= LEAST_KEYPOINT_CONFIDENCE)
+    dataset.report_objects(unsure, "unsure-keypoint", fault, ledger)
+    has_confidences = _any_in_row((flags > 0) & (flags < 1))
+    is_sure = flags[has_confidences] >= LEAST_KEYPOINT_CONFIDENCE
+    flags[has_confidences] = np.where(is_sure, _VISIBLE, 0)
+
+    image_sizes = dataset.image_sizes[:, None]
     inside = points.clip(0, image_sizes)
-    outside = (np.abs(inside - points) > _NOISE * image_sizes).any(axis=2) & (flags > 0)
+    outside = (np.abs(inside - points) > _ROUNDING * image_sizes).any(axis=2) & (flags > 0)
     dataset.report_objects(outside.any(axis=1), "keypoint-outside", "has one outside", ledger)
-    keypoints[..., :2], keypoints[..., 2] = inside, np.ceil(flags.clip(0, 2))
+    points[:] = inside
+    flags[:] = np.ceil(flags.clip(0, _VISIBLE))
     keypoints[outside | (flags <= 0)] = 0
     return dataset.with_objects(keypoints=keypoints)
 
 
 def _without_repeats(dataset: Dataset, ledger: Ledger) -> Dataset:
+    """Keep the first of the objects in an image that agree in class, flags and every shape."""
     objects = dataset.objects
-    digest = objects.image.astype(np.uint64)
-    edges = np.rint(objects.box * 1e4).astype(np.uint64)
-    for values in (objects.label.astype(np.uint64), *edges.T):
-        digest = digest * np.uint64(0x9E3779B97F4A7C15) + values
-    ordered = np.sort(digest)
-    shared = ordered[1:][ordered[1:] == ordered[:-1]]
-    seen, repeated = set(), np.zeros(len(objects), bool)
-    for row in where(np.isin(digest, shared)) if len(shared) else ():
-        drawn = dataset.task not in ("detect", "pose")
-        shapes = (*objects.outline.rings(row), np.array(str(objects.mask[row]))) if drawn else ()
-        values = (objects.image[row], objects.label[row], objects.crowd[row])
-        key = (*values, *(a.tobytes() for a in (edges[row], objects.keypoints[row], *shapes)))
-        repeated[row] = key in seen
-        seen.add(key)
+    edges = np.rint(objects.box * _STEPS_PER_PIXEL).astype(np.uint64)
+    seen = set()
+    repeated = np.zeros(len(objects), bool)
+    for row in _rows_with_equal_hashes([objects.image, objects.label, *edges.T]):
+        shapes = [edges[row], objects.keypoints[row]]
+        if dataset.task not in ("detect", "pose"):
+            shapes += [*objects.outline.rings(row), np.array(str(objects.mask[row]))]
+        key = (objects.image[row], objects.label[row], objects.crowd[row])
+        key_with_shapes = (*key, *(shape.tobytes() for shape in shapes))
+        repeated[row] = key_with_shapes in seen
+        seen.add(key_with_shapes)
     dataset.report_objects(repeated, "repeated-row", "is there twice", ledger)
     return dataset.without_objects(repeated, "repeated-row", ledger)
+
+
+def _rows_with_equal_hashes(columns: list[Array]) -> list[int]:
+    """Return the few rows that may equal another row in all these integer columns."""
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for values in columns:
+        hashes = hashes * _HASH_FACTOR + values.astype(np.uint64, copy=False)
+    ordered = np.sort(hashes)
+    shared = ordered[1:][ordered[1:] == ordered[:-1]]
+    return where(np.isin(hashes, shared)) if len(shared) else []

@@ -1,4 +1,4 @@
-"""Which images of two datasets are the same image."""
+"""Recognise the images of one dataset in another, by their bytes and names."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterable, Sequence
@@ -30,7 +30,7 @@ class ImageMatches:
 
 
 def match_images(old: Dataset, new: Dataset, workers: Workers) -> Array:
-    """For each image of `new`, the row of the same image in `old`, or -1. No row comes twice."""
+    """Return for each new image its row in `old`, or UNMATCHED. No row comes twice."""
     return image_matches(old, new, workers).old_row
 
 
@@ -62,7 +62,7 @@ def image_matches(old: Dataset, new: Dataset, workers: Workers) -> ImageMatches:
 
 
 def _lengths(dataset: Dataset, workers: Workers) -> Array:
-    """The length of each image in bytes, or 0 where it has no file."""
+    """Return the length of each image in bytes, or 0 where it has no file."""
     paths = dataset.images.path
     lengths = dataset.images.file_stat[:, 0].copy()
     embedded = where(list(map(is_embedded, paths.tolist())))
@@ -76,7 +76,7 @@ def _read_lengths(paths: Sequence[str]) -> list[int]:
 
 
 def _content(path: str) -> bytes:
-    """The image's bytes, or none if it cannot be read."""
+    """Return the image's bytes, which are empty if it cannot be read."""
     with suppress(BadFileError):
         return image_bytes(path)
     return b""
@@ -85,7 +85,7 @@ def _content(path: str) -> bytes:
 def _are_identical(
     old: Dataset, old_rows: Array, new: Dataset, new_rows: Array, workers: Workers
 ) -> Array:
-    """Whether each pair of files has the same bytes.
+    """Tell whether each pair of files has the same bytes.
 
     Two files are not read if they agree in length, time of change and orientation, and no other
     file has that length and time. Such files are links, or copies that kept their time.
@@ -105,7 +105,7 @@ def _are_identical(
 
 
 def _is_unique(rows: Array) -> Array:
-    """Whether each row of a 2-D array occurs only once."""
+    """Tell for each row of a 2-D array whether it occurs only once."""
     order = np.lexsort(rows.T)
     repeats = (np.diff(rows[order], axis=0) == 0).all(axis=1)
     unique = np.ones(len(rows), bool)
@@ -127,12 +127,11 @@ def _digests_by_row(dataset: Dataset, among: Array, workers: Workers) -> dict[in
 def _match_digests(
     old: Dataset, old_digests: dict[int, Hashable], new: Dataset, new_digests: dict[int, Hashable]
 ) -> dict[int, int]:
-    """New rows with the old rows of equal digest, preferring the same name, then the same split."""
+    """Map new rows to old rows of equal checksum. Prefer the same name, then the same split."""
 
     def key(dataset: Dataset, row: int, digest: Hashable, level: int) -> Hashable:
-        return digest, (_plain_stem(dataset.images.key[row]), dataset.images.split[row], None)[
-            level
-        ]
+        tie_breakers = (_plain_stem(dataset.images.key[row]), dataset.images.split[row], None)
+        return digest, tie_breakers[level]
 
     matches: dict[int, int] = {}
     for level in range(3):
@@ -148,7 +147,7 @@ def _match_digests(
 
 
 def _match_names(old: Dataset, new: Dataset) -> Array:
-    """For each new image, the one old image that has its name, or UNMATCHED."""
+    """Return for each new image the one old image that has its name, or UNMATCHED."""
     old_stems = _plain_stems(old)
     new_stems = _plain_stems(new)
     old_rows = _sole_rows(enumerate(old_stems))
@@ -175,7 +174,7 @@ def _match_names(old: Dataset, new: Dataset) -> Array:
 
 
 def _sole_rows(names: Iterable[tuple[int, str]]) -> dict[str, int]:
-    """The row of each name that only one row has."""
+    """Return the row of each name that only one row has."""
     listed = list(names)
     uses = Counter(name for _, name in listed)
     return {name: row for row, name in listed if uses[name] == 1}
@@ -184,7 +183,7 @@ def _sole_rows(names: Iterable[tuple[int, str]]) -> dict[str, int]:
 def _long_names(
     dataset: Dataset, row: int, stem: str, repeated: set[str]
 ) -> tuple[list[str], list[str], list[str]]:
-    """Three kinds of name that tell apart images of one stem, the most exact first.
+    """Return three kinds of name that tell apart images of one stem, the most exact first.
 
     They are the path, the stem after each folder's name, and the stem within its split.
     The last is without the number that yoloprep puts after a repeated stem.
@@ -208,5 +207,5 @@ def _plain_stem(file: str) -> str:
 
 
 def _plain(name: str) -> str:
-    """Equal for a name and for every safe form that yoloprep writes it in."""
+    """Return a text that is equal for a name and for every safe form that yoloprep gives it."""
     return fold(_safe(name)).replace(".", "_")

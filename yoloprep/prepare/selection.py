@@ -10,7 +10,7 @@ from yoloprep.core.arrays import Array, where
 from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import Ledger, failing
 from yoloprep.model.dataset import SPLITS, Dataset
-from yoloprep.prepare import classes
+from yoloprep.prepare import class_options
 from yoloprep.prepare.splits import stratify
 from yoloprep.settings.options import Names, SelectionOptions
 from yoloprep.sources.folder_names import fold
@@ -42,7 +42,7 @@ def _as_list(patterns: Names) -> list[str]:
 
 def images_with_class(dataset: Dataset, given: Names) -> Array:
     """Return a mask of the images that have an object of one of these classes."""
-    names = classes.listed(given, "--class", dataset.classes)
+    names = class_options.listed(given, "--class", dataset.classes)
     wanted = np.isin(dataset.objects.label, [dataset.classes.index(name) for name in names])
     return np.bincount(dataset.objects.image[wanted], minlength=len(dataset.images)) > 0
 

@@ -83,7 +83,7 @@ def completed(dataset: Dataset, context: ReadContext, keeps_masks: bool) -> Data
     ledger = context.ledger
     if context.redraws or not keeps_masks or dataset.task == "obb":
         dataset = traced(dataset, np.ones(len(dataset.objects), bool), ledger, check_size=True)
-        dataset = dataset.without_images(~dataset.images.usable, "bad-file", ledger)
+        dataset = dataset.without_unusable(ledger)
     dataset = _in_one_place(dataset, context)
     if dataset.task == "obb":
         return dataset.with_objects(outline=dataset.objects.outline.or_else(dataset.objects.box))
@@ -103,7 +103,7 @@ def _only_outlined(dataset: Dataset, ledger: Ledger) -> Dataset:
         raise UsageError(f"{cause}; use --task detect")
     dataset.report_objects(bare, "no-polygon", "has no polygon", ledger)
     dataset = dataset.mark_unusable(bare)
-    return dataset.without_images(~dataset.images.usable, "bad-file", ledger)
+    return dataset.without_unusable(ledger)
 
 
 def _in_one_place(dataset: Dataset, context: ReadContext) -> Dataset:
