@@ -12,6 +12,7 @@ from browser import in_browser
 from running import fails, process, run
 
 from yoloprep.visualization.draw import class_colour
+from yoloprep.visualization.fonts import font_for
 
 BOX = (10, 20, 40, 60)
 
@@ -43,9 +44,7 @@ def test_preview_draws_each_box_where_it_is():
 
 
 def test_other_alphabets_have_letters_of_their_own():
-    from yoloprep.visualization.draw import _font
-
-    shapes = {bytes(_font(20, False).getmask(letter)) for letter in "猫狗ЖЯ\U0010fffd"}
+    shapes = {bytes(font_for(letter, 20).getmask(letter)) for letter in "猫狗ЖЯ\U0010fffd"}
     assert len(shapes) == 5
 
 
@@ -119,6 +118,6 @@ def test_names_stay_text_and_faults_get_thumbnails():
 
 
 def test_the_report_says_when_it_sampled(sample, monkeypatch):
-    monkeypatch.setattr("yoloprep.api.report._MOST_OPENED", 5)
+    monkeypatch.setattr("yoloprep.api.report._MAX_DECODED", 5)
     run(f"report {sample}/voc -o page.html")
     assert "a sample of 5 of 24 images" in Path("page.html").read_text()

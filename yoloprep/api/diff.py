@@ -19,9 +19,9 @@ def diff(
     """Compare two datasets, both read with `options`. With `out`, also write an HTML page."""
     page = None if out is None else os.path.abspath(out)
     if page:
-        if not page.lower().endswith((".html", ".htm")):
+        if not page.lower().endswith(saving.PAGE_SUFFIXES):
             raise UsageError(f"the page must be an .html file, not {os.path.basename(page)}")
-        saving.require_ours([page])
+        saving.require_replaceable([page])
     # Here `strict` is about differences, and a repair in either dataset is none.
     with read_context(copy.replace(options, strict=False)) as context, no_cycle_search():
         old_dataset = prepare.load_usable(as_paths(old), options, context)
@@ -32,7 +32,7 @@ def diff(
         comparison = compare(old_dataset, new_dataset, context.workers)
         result = list_changes(comparison, page, context.ledger.findings)
         if page:
-            from yoloprep.visualization.diff_page import render_page
+            from yoloprep.visualization.diff_page import render_diff  # loads OpenCV and Jinja
 
-            saving.save(page, render_page(comparison, result, context).encode(errors="replace"))
+            saving.save(page, render_diff(comparison, result, context.workers))
     return result

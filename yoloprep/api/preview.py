@@ -1,70 +1,72 @@
 """The `preview` command as a function."""
 
 import os
+from itertools import batched
 
 import numpy as np
 
 from yoloprep import prepare
 from yoloprep.api.reading import DEFAULTS, Sources, as_paths, read_context
-from yoloprep.core.arrays import where
 from yoloprep.core.errors import UsageError
 from yoloprep.files.images import is_image
 from yoloprep.files.paths import stem_of
 from yoloprep.jobs import overlap
 from yoloprep.model.dataset import SPLITS, Dataset
-from yoloprep.prepare import selection
 from yoloprep.settings.commands import Sampling
 from yoloprep.settings.options import Options, StrPath
-from yoloprep.visualization import draw, saving
-from yoloprep.visualization.preview import SHEET_SIDE, pictures, save_sheet, sheet_kind, shuffled
+from yoloprep.visualization import saving
+from yoloprep.visualization.pictures import labelled_pictures
+from yoloprep.visualization.sampling import filtered_sample
 from yoloprep.visualization.saving import Written
+from yoloprep.visualization.sheet import SHEET_SIDE, require_sheet_path, save_sheet
+from yoloprep.workers import Workers
 
-_ALONE = 1280
-_MOST_ON_SHEET = 400
+_MAX_ON_SHEET = 400
+_SINGLE_SIDE = 1280  # the longer side of a picture in a file of its own, in pixels
+_PICTURES_IN_MEMORY = 64
 
 
 def preview(
-    sources: Sources,
-    out: StrPath,
-    sampling: Sampling | None = None,
-    options: Options = DEFAULTS,
+    sources: Sources, out: StrPath, sampling: Sampling | None = None, options: Options = DEFAULTS
 ) -> Written:
-    """A contact sheet if `out` names an image file, and otherwise a folder of single images."""
-    out, sampling = os.path.abspath(out), sampling or Sampling()
-    is_file = is_image(out) or out.lower().endswith((".pdf", ".svg", ".html"))
-    kind = sheet_kind(out) if is_file and not os.path.isdir(out) else None
+    """Draw the labels on a sample of images.
+
+    Write a contact sheet if `out` names an image file, and otherwise a folder of single images.
+    """
+    out = os.path.abspath(out)
+    as_sheet = _names_a_file(out)
+    if as_sheet:
+        require_sheet_path(out)
     with read_context(options, out=out) as context:
         dataset = prepare.load_usable(as_paths(sources), options, context)
-        rows = shuffled(dataset, _matching(dataset, sampling), options.seed)[: sampling.count]
-        if kind and len(rows) > _MOST_ON_SHEET:
-            raise UsageError(f"a sheet holds {_MOST_ON_SHEET} images; name a folder as OUT")
-        sample = dataset.take(np.sort(rows))
+        sample = filtered_sample(dataset, sampling or Sampling(), options.seed)
         names = [
-            f"{SPLITS[s]}/{n}" for s, n in zip(sample.images.split, sample.images.name, strict=True)
+            f"{SPLITS[split]}/{name}"
+            for split, name in zip(sample.images.split, sample.images.name, strict=True)
         ]
-        if kind:
+        if as_sheet:
+            if len(names) > _MAX_ON_SHEET:
+                raise UsageError(f"a sheet holds {_MAX_ON_SHEET} images; name a folder as OUT")
             overlap.require_apart_from_images(dataset, out, options)
-            save_sheet(out, pictures(sample, SHEET_SIDE, context), names)
-            return Written(out, names, context.ledger.findings)
-        overlap.require_own_folder(dataset, out, options)
-        paths = [os.path.join(out, f"{stem_of(name).replace('/', '_')}.jpg") for name in names]
-        overlap.require_apart_from_images(dataset, paths[0], options)
-        saving.require_ours(paths)
-        for first in range(0, len(paths), 64):
-            part = sample.take(np.arange(first, min(first + 64, len(paths))))
-            for path, picture in zip(paths[first:], pictures(part, _ALONE, context), strict=False):
-                saving.save(path, draw.encoded(picture))
+            save_sheet(out, labelled_pictures(sample, SHEET_SIDE, context.workers), names)
+        else:
+            paths = [os.path.join(out, f"{stem_of(name).replace('/', '_')}.jpg") for name in names]
+            overlap.require_own_folder(dataset, out, options)
+            overlap.require_apart_from_images(dataset, paths[0], options)
+            _save_singly(sample, paths, context.workers)
         return Written(out, names, context.ledger.findings)
 
 
-def _matching(dataset: Dataset, sampling: Sampling) -> list[int]:
-    images, mask = dataset.images, np.ones(len(dataset.images), bool)
-    if sampling.with_class:
-        mask &= selection.images_with_class(dataset, sampling.with_class)
-    if sampling.in_split:
-        mask &= images.split == SPLITS.index(sampling.in_split)
-    if sampling.name:
-        mask &= selection.named_images(dataset, sampling.name)
-    if not mask.any():
-        raise UsageError("no image passes the filters")
-    return where(mask)
+def _names_a_file(out: str) -> bool:
+    """Tell whether the user means a file, even of a type that no sheet can be saved as."""
+    has_file_suffix = is_image(out) or out.lower().endswith((".pdf", ".svg", ".html"))
+    return has_file_suffix and not os.path.isdir(out)
+
+
+def _save_singly(sample: Dataset, paths: list[str], workers: Workers) -> None:
+    """Draw each image of the sample, and save it at its path."""
+    saving.require_replaceable(paths)
+    for rows in batched(range(len(paths)), _PICTURES_IN_MEMORY, strict=False):
+        pictures = labelled_pictures(sample.take(np.array(rows)), _SINGLE_SIDE, workers)
+        for row, picture in zip(rows, pictures, strict=True):
+            saving.save(paths[row], saving.encode_picture(picture))

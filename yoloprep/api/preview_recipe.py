@@ -18,15 +18,16 @@ from yoloprep.jobs import overlap
 from yoloprep.settings.options import Options, StrPath
 from yoloprep.settings.recipe import Recipe
 from yoloprep.visualization import draw
-from yoloprep.visualization.preview import SHEET_SIDE, save_sheet, sheet_kind
+from yoloprep.visualization.pictures import as_picture
 from yoloprep.visualization.saving import Written
+from yoloprep.visualization.sheet import SHEET_SIDE, require_sheet_path, save_sheet
 
 _RECIPE_SAMPLES = 8
 
 
 def _shrunk(pixels: Array) -> Image.Image:
     """Return a new image at the size that it has on a sheet."""
-    picture = draw.as_picture(pixels)
+    picture = as_picture(pixels)
     zoom = SHEET_SIDE / max(picture.size)
     size = max(1, round(picture.width * zoom)), max(1, round(picture.height * zoom))
     return picture.resize(size, Image.Resampling.BILINEAR, reducing_gap=2)
@@ -43,7 +44,7 @@ def preview_recipe(
 ) -> Written:
     """A sheet of some of the very copies that `augment` would write."""
     out, kind = os.path.abspath(out), writer_for(to)
-    sheet_kind(out)
+    require_sheet_path(out)
     ordered = pipeline.as_steps(recipe, steps)
     with read_context(options, redraws=True) as context:
         dataset = with_pixels(

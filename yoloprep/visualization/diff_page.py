@@ -1,15 +1,13 @@
-"""One self-contained HTML page that shows changed images side by side."""
+"""The HTML page that shows changed images side by side."""
 
-import os
-from collections import defaultdict
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from PIL import ImageDraw
 
-from yoloprep.analysis.diff import Comparison, Diff, image_entries
+from yoloprep.analysis.diff import Comparison, Diff
 from yoloprep.analysis.diff_text import (
     describe_class,
     describe_image,
@@ -17,49 +15,56 @@ from yoloprep.analysis.diff_text import (
     describe_object,
 )
 from yoloprep.core.arrays import Array
-from yoloprep.core.version import VERSION
-from yoloprep.model.dataset import Dataset
+from yoloprep.model.dataset import SPLITS, Dataset
 from yoloprep.prepare.same_images import UNMATCHED
-from yoloprep.sources.source import ReadContext
-from yoloprep.visualization import saving
-from yoloprep.visualization.preview import pictures
-from yoloprep.visualization.report import _data_url, _template
+from yoloprep.visualization import pages
+from yoloprep.visualization.pictures import labelled_pictures
+from yoloprep.workers import Workers
 
-_MOST_IMAGES = 60  # so that even noise keeps the page under 10 MB
-_MOST_LINES = 12  # for one image
-_MOST_CLASSES = 200
-_SIDE = 520  # the longer side of a picture
-_UNCHANGED = (255, 255, 255, 130)
+_MAX_IMAGES = 60  # so that even noise keeps the page under 10 MB
+_MAX_LINES = 12  # for one image
+_MAX_CLASSES = 200
+_PICTURE_SIDE = 520  # the longer side, in pixels
+_UNCHANGED_COLOUR = (255, 255, 255, 130)
 
 ImagePair = tuple[int, int]  # the old row and the new row; one may be UNMATCHED
+# For each list of changes, such as ("objects", "added"), the images of its entries.
+PairsByChange = dict[tuple[str, str], list[ImagePair]]
 
 
-def render_page(comparison: Comparison, result: Diff, context: ReadContext) -> str:
-    old = comparison.old
-    new = comparison.new
-    changes = comparison.objects
-    pairs_of = _image_pairs(comparison)
-    # Each kind of change takes its turn, so that a common kind does not crowd out the others.
-    in_turn = filter(None, chain.from_iterable(zip_longest(*pairs_of.values())))
-    differing = list(dict.fromkeys(in_turn))
-    shown = differing[:_MOST_IMAGES]
+class Line(NamedTuple):
+    """One change in words."""
 
-    lines = defaultdict[ImagePair, list[tuple[str, str]]](list)
-    wanted = set(shown)
-    for (subject, kind), pairs in pairs_of.items():
-        describe = describe_image if subject == "images" else describe_object
-        for pair, entry in zip(pairs, getattr(result, subject)[kind], strict=True):
-            if pair in wanted:
-                lines[pair].append((kind, describe(kind, entry)))
+    kind: str
+    text: str
 
-    edited = np.concatenate([changes.moved, changes.relabelled, changes.flagged])
-    before = _figures(old, [row for row, _ in shown], np.r_[changes.removed, edited[:, 0]], context)
-    after = _figures(new, [row for _, row in shown], np.r_[changes.added, edited[:, 1]], context)
-    template = _template().environment.get_template("diff.html")
-    return template.render(
-        signature=saving.SIGNATURE,
-        version=VERSION,
-        titles=[" + ".join(map(os.path.basename, dataset.roots)) for dataset in (old, new)],
+
+@dataclass(frozen=True)
+class Figure:
+    """An image as one of the two datasets has it."""
+
+    image: str
+    split: str
+    size: list[int]  # width and height
+    url: str
+
+
+class Card(NamedTuple):
+    """An image before and after, and what changed in it."""
+
+    before: Figure | None
+    after: Figure | None
+    lines: list[Line]
+
+
+def render_diff(comparison: Comparison, result: Diff, workers: Workers) -> bytes:
+    """Return the page for a comparison, whose changes `result` lists."""
+    pairs_by_change = _image_pairs(comparison)
+    differing = _interleave(pairs_by_change)
+    lines = _describe_changes(differing[:_MAX_IMAGES], pairs_by_change, result)
+    return pages.render_template(
+        "diff.html",
+        title=f"{pages.dataset_title(comparison.old)} → {pages.dataset_title(comparison.new)}",
         diff=result,
         not_compared=describe_not_compared(result.not_compared),
         classes=[
@@ -67,15 +72,15 @@ def render_page(comparison: Comparison, result: Diff, context: ReadContext) -> s
             for kind, entries in result.classes.items()
             for entry in entries
         ],
-        differing=len(differing),
-        cards=[(before.get(pair[0]), after.get(pair[1]), lines[pair]) for pair in shown],
-        most_lines=_MOST_LINES,
-        most_classes=_MOST_CLASSES,
+        differing_count=len(differing),
+        cards=_cards(comparison, lines, workers),
+        max_lines=_MAX_LINES,
+        max_classes=_MAX_CLASSES,
     )
 
 
-def _image_pairs(comparison: Comparison) -> dict[tuple[str, str], list[ImagePair]]:
-    """For each list of changes, such as ("objects", "added"), the images of its entries."""
+def _image_pairs(comparison: Comparison) -> PairsByChange:
+    """Find the images of every change, in the order of the entries of `Diff`."""
     old_row = comparison.old_row
     matched = np.flatnonzero(old_row != UNMATCHED)
     new_row = np.full(len(comparison.old.images), UNMATCHED)
@@ -100,22 +105,62 @@ def _image_pairs(comparison: Comparison) -> dict[tuple[str, str], list[ImagePair
     }
 
 
+def _interleave(pairs_by_change: PairsByChange) -> list[ImagePair]:
+    """List each image once. The kinds of change take turns, so a rare kind comes early too."""
+    in_turn = chain.from_iterable(zip_longest(*pairs_by_change.values()))
+    return list(dict.fromkeys(pair for pair in in_turn if pair is not None))
+
+
+def _describe_changes(
+    shown: list[ImagePair], pairs_by_change: PairsByChange, result: Diff
+) -> dict[ImagePair, list[Line]]:
+    """Put the changes of each shown image in words."""
+    lines: dict[ImagePair, list[Line]] = {pair: [] for pair in shown}
+    for (subject, kind), pairs in pairs_by_change.items():
+        describe = describe_image if subject == "images" else describe_object
+        entries = getattr(result, subject)[kind]
+        for pair, entry in zip(pairs, entries, strict=True):
+            if pair in lines:
+                lines[pair].append(Line(kind, describe(kind, entry)))
+    return lines
+
+
+def _cards(
+    comparison: Comparison, lines: dict[ImagePair, list[Line]], workers: Workers
+) -> list[Card]:
+    """Draw both sides of each image that has lines."""
+    changes = comparison.objects
+    edited = np.concatenate([changes.moved, changes.relabelled, changes.flagged])
+    old_changed = np.concatenate([changes.removed, edited[:, 0]])
+    new_changed = np.concatenate([changes.added, edited[:, 1]])
+    before = _figures(comparison.old, [old for old, _ in lines], old_changed, workers)
+    after = _figures(comparison.new, [new for _, new in lines], new_changed, workers)
+    return [Card(before.get(old), after.get(new), lines[old, new]) for old, new in lines]
+
+
 def _figures(
-    dataset: Dataset, image_rows: list[int], changed_objects: Array, context: ReadContext
-) -> dict[int, dict[str, Any]]:
-    """Each image by its row, with changed objects in colour and the others as faint boxes."""
+    dataset: Dataset, image_rows: list[int], changed_objects: Array, workers: Workers
+) -> dict[int, Figure]:
+    """Draw each image, by its row, with changed objects in colour and the others as faint boxes."""
     rows = np.setdiff1d(image_rows, [UNMATCHED]).astype(np.int64)
+    images = dataset.images
     objects = dataset.objects
     unchanged = np.ones(len(objects), bool)
     unchanged[changed_objects] = False
-    changed = replace(dataset, objects=objects.take(np.flatnonzero(~unchanged)))
-    drawn = pictures(changed.take(rows), _SIDE, context)
+    only_changed = replace(dataset, objects=objects.take(np.flatnonzero(~unchanged)))
+    pictures = labelled_pictures(only_changed.take(rows), _PICTURE_SIDE, workers)
+
     figures = {}
-    for row, picture, entry in zip(rows.tolist(), drawn, image_entries(dataset, rows), strict=True):
-        own = slice(dataset.starts[row], dataset.starts[row + 1])
-        scale = np.tile(picture.size / dataset.images.size[row], 2)
+    for row, picture in zip(rows.tolist(), pictures, strict=True):
+        in_image = slice(dataset.starts[row], dataset.starts[row + 1])
+        scale = np.tile(picture.size / images.size[row], 2)
         pen = ImageDraw.Draw(picture, "RGBA")
-        for box in objects.box[own][unchanged[own]] * scale:
-            pen.rectangle(box.tolist(), outline=_UNCHANGED)
-        figures[row] = entry | {"url": _data_url(picture)}
+        for box in objects.box[in_image][unchanged[in_image]] * scale:
+            pen.rectangle(box.tolist(), outline=_UNCHANGED_COLOUR)
+        figures[row] = Figure(
+            image=images.key[row],
+            split=SPLITS[images.split[row]],
+            size=images.size[row].tolist(),
+            url=pages.data_url(picture),
+        )
     return figures
