@@ -9,7 +9,6 @@ from yoloprep import prepare
 from yoloprep.api.reading import DEFAULTS, Sources, as_paths, read_context
 from yoloprep.core.errors import UsageError
 from yoloprep.files.images import is_image
-from yoloprep.files.paths import stem_of
 from yoloprep.jobs import overlap
 from yoloprep.model.dataset import SPLITS, Dataset
 from yoloprep.settings.commands import Sampling
@@ -50,7 +49,7 @@ def preview(
             overlap.require_apart_from_images(dataset, out, options)
             save_sheet(out, labelled_pictures(sample, SHEET_SIDE, context.workers), names)
         else:
-            paths = [os.path.join(out, f"{stem_of(name).replace('/', '_')}.jpg") for name in names]
+            paths = [os.path.join(out, _flat_file_name(name)) for name in names]
             overlap.require_own_folder(dataset, out, options)
             overlap.require_apart_from_images(dataset, paths[0], options)
             _save_singly(sample, paths, context.workers)
@@ -70,3 +69,8 @@ def _save_singly(sample: Dataset, paths: list[str], workers: Workers) -> None:
         pictures = labelled_pictures(sample.take(np.array(rows)), _SINGLE_SIDE, workers)
         for row, picture in zip(rows, pictures, strict=True):
             saving.save(paths[row], saving.encode_picture(picture))
+
+
+def _flat_file_name(name: str) -> str:
+    """Turn "val/a.png" into "val_a.jpg", so that one folder can hold every split."""
+    return os.path.splitext(name)[0].replace("/", "_") + ".jpg"
