@@ -1,24 +1,19 @@
-"""From what the user named to one clean, split and named Dataset."""
+"""Turn the sources that the user named into one clean, split and named Dataset."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
-import numpy as np
-
-from yoloprep.core.findings import DatasetError, counted, enforce
-from yoloprep.files.paths import by_folder, name_of
-from yoloprep.formats.detection import reader_of
-from yoloprep.formats.unread import explain
+from yoloprep.core.findings import DatasetError, enforce
 from yoloprep.formats.writer import Writer
 from yoloprep.model.dataset import Dataset
 from yoloprep.prepare import backgrounds, classes, filters, names, repairs, selection, shapes, sizes
-from yoloprep.prepare.originals import with_original_names, with_provenance
+from yoloprep.prepare.originals import with_original_names
+from yoloprep.prepare.read import read_source
 from yoloprep.prepare.repeats import once_each
 from yoloprep.prepare.splits.assign import assign_splits, listed_only
-from yoloprep.prepare.splits.earlier import inherit
+from yoloprep.prepare.splits.earlier import Inheritance, inherit
 from yoloprep.prepare.splits.leaks import without_leaks
-from yoloprep.settings.options import Options, SelectionOptions
-from yoloprep.sources.collector import RawDataset
+from yoloprep.settings.options import Options
 from yoloprep.sources.source import ReadContext, Source, sources
 from yoloprep.workers.tuning import no_cycle_search
 
@@ -29,79 +24,74 @@ Paths = Iterable[str | list[str]]
 def load(
     paths: Paths, options: Options, context: ReadContext, writer: type[Writer] | None = None
 ) -> Dataset:
-    """Whatever can be used, fit for the writer if there is one. Faults go in the ledger."""
+    """Return all that is usable in the sources, in the form that the writer needs.
+
+    Without a writer, the dataset keeps every shape and flag. Faults go in the context's ledger.
+    """
     ledger = context.ledger
-    named = sources(paths, context)
+    opened = sources(paths, context)
     inheritance = inherit(options, context)
-    raw_datasets = [_read(source, number, options) for number, source in enumerate(named)]
-    labels_only = not any(any(raw.dataset.images.path) for raw in raw_datasets)
-    raw_datasets = [
-        replace(raw, dataset=once_each(sizes.resolve_sizes(raw, source, labels_only), ledger))
-        for raw, source in zip(raw_datasets, named, strict=True)
-    ]
-    task = shapes.task_of(raw_datasets, context, writer)
-    dataset = classes.merge(raw_datasets, named, task, inheritance, context)
-    if options.like and options.category_ids is None:
-        ids = inheritance.category_ids_for(dataset.classes)
-        dataset = replace(dataset, category_ids=ids, keeps_category_ids=bool(ids))
-    dataset = replace(dataset, roots=tuple(source.home for source in named))
-    del raw_datasets  # large, and about to be copied
+    dataset = _merged(opened, inheritance, options, context, writer)
     if not options.split and not inheritance.earlier:
         dataset = listed_only(dataset, ledger)
-    dataset = filters.by_flag_and_score(
-        dataset, options, writer is None or writer.FLAGS_CROWDS, ledger
-    )
-    dataset = repairs.repaired(shapes.for_task(dataset, context), ledger)
-    dataset = filters.by_size(dataset, options, ledger)
-    dataset = shapes.completed(dataset, context, writer is not None and writer.HOLDS_MASKS)
-    dataset = backgrounds.without_incomplete(dataset, ledger)
+    dataset = _with_clean_objects(dataset, context, writer)
     dataset = selection.by_class(dataset, options, ledger)
     selection.require_chosen(dataset, options, ledger)
     dataset = assign_splits(dataset, inheritance.earlier, options, context)
     dataset = without_leaks(dataset, context)
     dataset = selection.sampled(dataset, options, options.seed, ledger)
-    return with_original_names(names.named(dataset, writer, ledger), context.workers)
+    dataset = names.named(dataset, writer, ledger)
+    return with_original_names(dataset, context.workers)
+
+
+def _merged(
+    opened: list[Source],
+    inheritance: Inheritance,
+    options: Options,
+    context: ReadContext,
+    writer: type[Writer] | None,
+) -> Dataset:
+    """Read the sources into one dataset, in pixels and with one class table."""
+    parts = [read_source(source, number, options) for number, source in enumerate(opened)]
+    labels_only = not any(any(part.dataset.images.path) for part in parts)
+    for number, source in enumerate(opened):
+        sized = sizes.resolve_sizes(parts[number], source, labels_only)
+        parts[number] = replace(parts[number], dataset=once_each(sized, context.ledger))
+    task = shapes.task_of(parts, context, writer)
+    dataset = classes.merge(parts, opened, task, inheritance, context)
+    if options.like and options.category_ids is None:
+        ids = inheritance.category_ids_for(dataset.classes)
+        dataset = replace(dataset, category_ids=ids, keeps_category_ids=bool(ids))
+    return replace(dataset, roots=tuple(source.home for source in opened))
+
+
+def _with_clean_objects(
+    dataset: Dataset, context: ReadContext, writer: type[Writer] | None
+) -> Dataset:
+    """Filter and repair the objects, and give them the shapes that the task needs."""
+    ledger = context.ledger
+    flags_crowds = writer is None or writer.FLAGS_CROWDS
+    holds_masks = writer is not None and writer.HOLDS_MASKS
+    dataset = filters.by_flag_and_score(dataset, context.options, flags_crowds, ledger)
+    dataset = shapes.for_task(dataset, context)
+    dataset = repairs.repaired(dataset, ledger)
+    dataset = filters.by_size(dataset, context.options, ledger)
+    dataset = shapes.completed(dataset, context, holds_masks)
+    return backgrounds.without_incomplete(dataset, ledger)
 
 
 def load_usable(
     paths: Paths, options: Options, context: ReadContext, writer: type[Writer] | None = None
 ) -> Dataset:
-    """`load`, under the error policy."""
+    """Load the dataset, and raise if the error policy does not let the command go on."""
     dataset = load(paths, options, context, writer)
     require_usable(dataset, context)
     return dataset
 
 
 def require_usable(dataset: Dataset, context: ReadContext) -> None:
-    options, findings = context.options, context.ledger.findings
-    enforce(findings, strict=options.strict, skip_bad=options.skip_bad)
+    """Raise a DatasetError if a finding stops the command, or no image is left."""
+    findings = context.ledger.findings
+    enforce(findings, strict=context.options.strict, skip_bad=context.options.skip_bad)
     if not len(dataset.images):
         raise DatasetError("the source has no usable image", findings)
-
-
-def _read(source: Source, number: int, options: SelectionOptions) -> RawDataset:
-    reader = reader_of(source)
-    first_finding = len(source.ledger.findings)
-    raw = reader.read(source)
-    explain.explain_faults(source, reader, first_finding)
-    dataset = raw.dataset
-    if source.name == source.home and source.whole and not source.options.images_dir:
-        _report_unused(source, set(dataset.images.path.tolist()))
-    if source.only_images:
-        chosen = np.array([path in source.only_images for path in dataset.images.path], bool)
-        dataset = dataset.without_images(~chosen, "not-chosen", source.ledger)
-    dataset = explain.checked(source, dataset, reader)
-    dataset = backgrounds.only_stated(source, dataset, reader)
-    dataset = dataset.with_root(source.home)
-    dataset = selection.by_name(dataset, options, source.ledger)
-    dataset = with_provenance(dataset, source.home)
-    origin = np.full(len(dataset.images), number, np.int32)
-    return replace(raw, dataset=dataset.with_images(source=origin))
-
-
-def _report_unused(source: Source, used: set[str]) -> None:
-    for folder, paths in by_folder(path for path in source.images if path not in used).items():
-        message = (
-            f"no label refers to {counted(len(paths), 'image')} here, such as {name_of(paths[0])}"
-        )
-        source.ledger.report("unused-images", folder, message)

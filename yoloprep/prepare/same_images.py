@@ -13,7 +13,7 @@ from yoloprep.files.images import image_bytes, is_embedded
 from yoloprep.files.paths import split_name
 from yoloprep.model.dataset import SPLITS, Dataset
 from yoloprep.prepare.checksums import checksums
-from yoloprep.prepare.names import _safe
+from yoloprep.prepare.names import safe_stem
 from yoloprep.sources.folder_names import fold
 from yoloprep.workers import Workers
 
@@ -208,4 +208,4 @@ def _plain_stem(file: str) -> str:
 
 def _plain(name: str) -> str:
     """Return a text that is equal for a name and for every safe form that yoloprep gives it."""
-    return fold(_safe(name)).replace(".", "_")
+    return fold(safe_stem(name)).replace(".", "_")

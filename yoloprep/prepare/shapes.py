@@ -1,6 +1,7 @@
-"""Which shapes the labels keep, by task."""
+"""Choose the task, and keep the shapes that it needs: boxes, outlines, masks or keypoints."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -15,12 +16,15 @@ from yoloprep.model.dataset import Dataset
 from yoloprep.sources.collector import RawDataset
 from yoloprep.sources.source import ReadContext
 
-_SLACK_PIXELS, _SLACK_SHARE = 2, 0.25  # between an edge of a box and of its outline
+# How far an edge of a box may be from that of its outline: these pixels plus this share of a side.
+_SLACK_PIXELS = 2
+_SLACK_SHARE = 0.25
 
 
 def task_of(
     raw_datasets: Sequence[RawDataset], context: ReadContext, writer: type[Writer] | None
 ) -> str | None:
+    """Return the task that the labels are written for, or None to keep every shape."""
     options = context.options
     if writer and not writer.HOLDS_SHAPES:
         if options.task not in (None, "detect"):
@@ -33,9 +37,11 @@ def task_of(
     tasks = {raw.dataset.task for raw in raw_datasets}
     if writer is None or writer.MIXES_SHAPES:
         return "obb" if tasks == {"obb"} else None
-    task = (tasks.pop() if len(tasks) == 1 else None) or "detect"
+    if len(tasks) != 1:
+        return "detect"
+    task = tasks.pop() or "detect"
     if task == "segment":
-        bare = sum(int(_bare(raw.dataset).sum()) for raw in raw_datasets)
+        bare = sum(int(_has_only_box(raw.dataset).sum()) for raw in raw_datasets)
         if bare:
             message = f"the labels are polygons, but for {counted(bare, 'object')} with only a box"
             context.ledger.report("mixed-shapes", "", message)
@@ -43,8 +49,8 @@ def task_of(
     return task
 
 
-def _bare(dataset: Dataset) -> Array:
-    """For each object, whether it has only a box."""
+def _has_only_box(dataset: Dataset) -> Array:
+    """Return a mask of the objects that have only a box."""
     objects = dataset.objects
     return ~objects.outline.present & ~objects.mask.astype(bool)
 
@@ -65,13 +71,14 @@ def _require_keypoints(dataset: Dataset, context: ReadContext) -> None:
 
 
 def for_task(dataset: Dataset, context: ReadContext) -> Dataset:
-    """Without shapes that nothing will use, and with masks traced where something will."""
-    objects, task = dataset.objects, dataset.task
+    """Remove the keypoints, outlines and masks that the task does not use."""
+    objects = dataset.objects
+    task = dataset.task
     if task == "pose":
         _require_keypoints(dataset, context)
-    posed = task in (None, "pose") and objects.keypoints.shape[1]
-    # Even if they stay, since objects that were refused may have had more keypoints.
-    dataset = dataset.with_skeletons(dataset.skeletons if posed else {})
+    keeps_keypoints = task in (None, "pose") and objects.keypoints.shape[1] > 0
+    # This also trims the columns that only the objects of refused files needed.
+    dataset = dataset.with_skeletons(dataset.skeletons if keeps_keypoints else {})
     if task in ("detect", "pose") and not context.redraws:
         blank = np.full(len(objects), None)
         return dataset.with_objects(outline=Outlines.none(len(objects)), mask=blank)
@@ -79,12 +86,12 @@ def for_task(dataset: Dataset, context: ReadContext) -> Dataset:
 
 
 def completed(dataset: Dataset, context: ReadContext, keeps_masks: bool) -> Dataset:
-    """With an outline for every object, if the task is one of outlines."""
+    """Trace the masks that cannot stay masks, and see that outline tasks have every outline."""
     ledger = context.ledger
     if context.redraws or not keeps_masks or dataset.task == "obb":
         dataset = traced(dataset, np.ones(len(dataset.objects), bool), ledger, check_size=True)
         dataset = dataset.without_unusable(ledger)
-    dataset = _in_one_place(dataset, context)
+    dataset = _with_boxes_on_outlines(dataset, context)
     if dataset.task == "obb":
         return dataset.with_objects(outline=dataset.objects.outline.or_else(dataset.objects.box))
     if dataset.task == "segment":
@@ -94,7 +101,7 @@ def completed(dataset: Dataset, context: ReadContext, keeps_masks: bool) -> Data
 
 def _only_outlined(dataset: Dataset, ledger: Ledger) -> Dataset:
     """Refuse the images of objects that have only a box, which would be a false mask."""
-    bare = _bare(dataset)
+    bare = _has_only_box(dataset)
     if len(bare) and bare.all():
         cause = "--task segment needs polygons, and the labels hold only boxes"
         for finding in ledger.findings:
@@ -106,8 +113,11 @@ def _only_outlined(dataset: Dataset, ledger: Ledger) -> Dataset:
     return dataset.without_unusable(ledger)
 
 
-def _in_one_place(dataset: Dataset, context: ReadContext) -> Dataset:
-    """Moving an object uses both its box and its outline, so the task's own must prevail."""
+def _with_boxes_on_outlines(dataset: Dataset, context: ReadContext) -> Dataset:
+    """Report each box that lies apart from its outline.
+
+    Moving an object uses both, so where images are redrawn the task's own shape prevails.
+    """
     objects = dataset.objects
     if not len(objects.outline.points):
         return dataset
@@ -125,23 +135,34 @@ def _in_one_place(dataset: Dataset, context: ReadContext) -> Dataset:
 
 
 def traced(dataset: Dataset, among: Array, ledger: Ledger, *, check_size: bool) -> Dataset:
-    """With outlines in place of these objects' masks."""
+    """Replace the RLE masks of the objects in `among` by their outlines.
+
+    With `check_size`, a mask of another size than its image is an error.
+    """
     objects = dataset.objects
     rows = np.flatnonzero(among & objects.mask.astype(bool))
     if not len(rows):
         return dataset
-    rings, unfit = [], np.zeros(len(objects), bool)
+    rings = []
+    unfit = np.zeros(len(objects), bool)
     for row in rows:
-        rle = objects.mask[row]
-        try:
-            if check_size and rle["size"][::-1] != dataset.images.size[objects.image[row]].tolist():
-                raise ValueError("another size")
-            rings.append(masks.trace(masks.decode(rle)))
-        except ValueError:
-            rings.append([])
-            unfit[row] = True
+        size = dataset.images.size[objects.image[row]].tolist() if check_size else None
+        own = _rings_of(objects.mask[row], size)
+        unfit[row] = own is None
+        rings.append(own or [])
     dataset.report_objects(unfit, "bad-row", "has a mask that does not fit the image", ledger)
-    outline = objects.outline.replaced(rows, Outlines.of(rings))
-    return dataset.with_objects(
-        outline=outline, mask=np.where(among, np.array(None), objects.mask)
-    ).mark_unusable(unfit)
+    dataset = dataset.with_objects(
+        outline=objects.outline.replaced(rows, Outlines.of(rings)),
+        mask=np.where(among, np.array(None), objects.mask),
+    )
+    return dataset.mark_unusable(unfit)
+
+
+def _rings_of(rle: dict[str, Any], size: list[int] | None) -> list[Array] | None:
+    """Return the rings of a mask, or None if it is damaged or not of this width and height."""
+    if size and rle["size"][::-1] != size:
+        return None
+    try:
+        return masks.trace(masks.decode(rle))
+    except ValueError:
+        return None

@@ -13,12 +13,12 @@ from yoloprep.prepare.originals import Link, are_copies, links_to_originals
 from yoloprep.prepare.splits import duplicates, groups, stratify
 from yoloprep.prepare.splits.earlier import Earlier
 from yoloprep.prepare.splits.stratify import Group
-from yoloprep.settings.options import SplitOptions
+from yoloprep.settings.options import SplitOptions, SplitRule
 from yoloprep.sources.source import ReadContext
 
 
 def listed_only(dataset: Dataset, ledger: Ledger) -> Dataset:
-    """An image in no list may be held out, or labelled for another task: never train on it."""
+    """Leave out the images that are in none of the source's split lists. They may be held out."""
     images = dataset.images
     unlisted = images.split == UNLISTED
     for origin, path in zip(images.origin[unlisted], images.path[unlisted], strict=True):
@@ -30,8 +30,8 @@ def assign_splits(
     dataset: Dataset, earlier: Earlier | None, options: SplitOptions, context: ReadContext
 ) -> Dataset:
     """Return the dataset with the splits that the options ask for, and deduplicated if asked."""
+    source = dataset
     rule = options.split_rule()
-    stated = dataset
     known = earlier.splits_of(dataset, options, context) if earlier else None
     if earlier and known is not None:
         rule = earlier.continued(rule, dataset)
@@ -49,7 +49,17 @@ def assign_splits(
         dataset = duplicates.deduplicated(dataset, pairs, context)
     if not len(dataset.images) or not (rule.shares or rule.fold):
         return dataset
+    if rule.shares and known is None:
+        dataset = dataset.with_images(split=np.full(len(dataset.images), UNLISTED, np.int8))
+    dataset = _divided(dataset, rule, pairs, context)
+    _report_moved(dataset, source, context.ledger)
+    return dataset
 
+
+def _divided(
+    dataset: Dataset, rule: SplitRule, pairs: duplicates.Pairs, context: ReadContext
+) -> Dataset:
+    """Place the UNLISTED images by the rule's shares, and then choose its fold."""
     copies = are_copies(dataset.images)
     if copies.all() and (rule.fold or (rule.shares and rule.shares[TRAIN] < 1)):
         raise UsageError(
@@ -58,26 +68,22 @@ def assign_splits(
         )
     links = _links(dataset, pairs, rule.group_by, context)
     splits = dataset.images.split.copy()
-    if rule.shares and known is None:
-        splits[:] = UNLISTED
     splits[copies] = TRAIN
     if rule.shares:
         splits = _fill(dataset, splits, ~copies, rule.shares, rule.seed, links, context.ledger)
     if rule.fold:
         splits = _fold(dataset, splits, ~copies, rule.fold, rule.seed, links)
-    dataset = replace(dataset.with_images(split=splits.astype(np.int8)), split_rule=rule)
-    _report_moved(dataset, stated, context.ledger)
-    return dataset
+    return replace(dataset.with_images(split=splits.astype(np.int8)), split_rule=rule)
 
 
-def _keys(dataset: Dataset) -> list[tuple[str, str, str]]:
-    images = dataset.images
-    return list(zip(images.origin, images.stated_name, images.path, strict=True))
+def _keys(dataset: Dataset) -> list[tuple[str, str]]:
+    return list(zip(dataset.images.origin.tolist(), dataset.images.key.tolist(), strict=True))
 
 
 def _links(
     dataset: Dataset, pairs: duplicates.Pairs, group_by: str | None, context: ReadContext
 ) -> list[Link]:
+    """Return every link that keeps two images in one split."""
     return [
         *groups.pair_links(duplicates.rows_of_pairs(dataset, pairs)),
         *links_to_originals(dataset.images, context.workers),
@@ -100,7 +106,8 @@ def _fill(
     related = groups.connected(originals, links)
     free = []
     for rows in related:
-        if (split := known[rows].max()) == UNLISTED:
+        split = known[rows].max()
+        if split == UNLISTED:
             free.append(rows)
         else:  # a new image joins the most held-out image that it is related to
             splits[rows] = np.where(known[rows] == UNLISTED, split, known[rows])
@@ -162,6 +169,7 @@ def _fold(
 def _report_shares(
     splits: Array, quotas: list[int], related: list[list[int]], ledger: Ledger
 ) -> None:
+    """Warn if large groups kept the splits from their sizes."""
     sizes = np.bincount(splits, minlength=len(SPLITS))
     is_off = np.abs(sizes - quotas) > max(1, stratify.SHARE_TOLERANCE * len(splits))
     if is_off.any() or ((sizes == 0) & (np.array(quotas) > 0)).any():
@@ -172,9 +180,11 @@ def _report_shares(
 
 
 def _report_moved(dataset: Dataset, source: Dataset, ledger: Ledger) -> None:
+    """Say how many images that the source held out are now in train."""
     stated = dict(zip(_keys(source), source.images.split.tolist(), strict=True))
     before = np.array([stated[key] for key in _keys(dataset)])
-    if moved := int(((before > TRAIN) & (dataset.images.split == TRAIN)).sum()):
+    moved = int(((before > TRAIN) & (dataset.images.split == TRAIN)).sum())
+    if moved:
         message = (
             f"the new split puts {counted(moved, 'image')} from the source's val or test in train"
         )

@@ -1,0 +1,45 @@
+"""Read one source, and keep the images that are wanted and labelled."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from yoloprep.core.findings import counted
+from yoloprep.files.paths import by_folder, name_of
+from yoloprep.formats.detection import reader_of
+from yoloprep.formats.unread import explain
+from yoloprep.prepare import backgrounds, selection
+from yoloprep.prepare.originals import with_provenance
+from yoloprep.settings.options import SelectionOptions
+from yoloprep.sources.collector import RawDataset
+from yoloprep.sources.source import Source
+
+
+def read_source(source: Source, number: int, options: SelectionOptions) -> RawDataset:
+    """Return what the source's reader finds. `number` is its place among the sources."""
+    reader = reader_of(source)
+    first_finding = len(source.ledger.findings)
+    raw = reader.read(source)
+    explain.explain_faults(source, reader, first_finding)
+    dataset = raw.dataset
+    if source.name == source.home and source.whole and not source.options.images_dir:
+        _report_unused(source, set(dataset.images.path.tolist()))
+    if source.only_images:
+        chosen = np.array([path in source.only_images for path in dataset.images.path], bool)
+        dataset = dataset.without_images(~chosen, "not-chosen", source.ledger)
+    dataset = explain.checked(source, dataset, reader)
+    dataset = backgrounds.only_stated(source, dataset, reader)
+    dataset = dataset.with_root(source.home)
+    dataset = selection.by_name(dataset, options, source.ledger)
+    dataset = with_provenance(dataset, source.home)
+    numbers = np.full(len(dataset.images), number, np.int32)
+    return replace(raw, dataset=dataset.with_images(source=numbers))
+
+
+def _report_unused(source: Source, used: set[str]) -> None:
+    """Report each folder with images that no label refers to."""
+    unused = (path for path in source.images if path not in used)
+    for folder, paths in by_folder(unused).items():
+        count = counted(len(paths), "image")
+        message = f"no label refers to {count} here, such as {name_of(paths[0])}"
+        source.ledger.report("unused-images", folder, message)
