@@ -1,4 +1,4 @@
-"""Reading, plus the rules that only looking at a whole dataset can apply."""
+"""The rules of `check` that need the whole dataset, and so cannot be applied while reading."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -14,54 +14,72 @@ from yoloprep.prepare.splits.leaks import report_pair
 from yoloprep.prepare.splits.near_duplicates import similar_pairs, thumbnail
 from yoloprep.sources.source import ReadContext
 
-_SHORTEST_SIDE = 10  # that Ultralytics takes
-# Other commands mend these in their output, but a trainer meets them in the source as it is.
-_UNMENDED = {
+_MIN_IMAGE_SIDE = 10  # pixels; Ultralytics rejects smaller images
+# Other commands mend these faults in their output. A trainer meets them in the source as it is,
+# so here they get a graver code.
+_GRAVER_CODE = {
     "loose-yolo": "trainer-rejects",
     "gif": "trainer-rejects",
     "held-out-in-train": "split-leak",
 }
 
 
-def examine(dataset: Dataset, context: ReadContext, opened: Array) -> list[Finding]:
-    """All findings so far and those of the rules. Only the `opened` images are read in full."""
-    ledger, images = context.ledger, dataset.images
-    _class_rules(dataset, ledger)
-    for row in where(images.size.min(axis=1, initial=_SHORTEST_SIDE) < _SHORTEST_SIDE):
-        ledger.report(
-            "trainer-rejects",
-            images.path[row] or images.origin[row],
-            f"has a side under {_SHORTEST_SIDE} px",
-        )
-    sample = dataset.take(opened[images.path[opened] != ""])
+def examine(dataset: Dataset, context: ReadContext, decoded_rows: Array) -> list[Finding]:
+    """Apply every rule, and return its findings together with those from reading.
+
+    Only the images in `decoded_rows` are read in full.
+    """
+    ledger = context.ledger
+    _report_missing_classes(dataset, ledger)
+    _report_similar_classes(dataset, ledger)
+    _report_small_images(dataset.images, ledger)
+    has_file = dataset.images.path[decoded_rows] != ""
+    sample = dataset.take(decoded_rows[has_file])
     thumbnails = inspect_all(sample.images.path.tolist(), context, thumbnail)
     if len(dataset.splits) > 1:
-        _leak_rules(dataset, sample, thumbnails, context)
+        _report_leaks(dataset, sample, thumbnails, context)
     return [
-        finding._replace(code=_UNMENDED.get(finding.code, finding.code))
+        finding._replace(code=_GRAVER_CODE.get(finding.code, finding.code))
         for finding in ledger.findings
     ]
 
 
-def _class_rules(dataset: Dataset, ledger: Ledger) -> None:
+def _report_missing_classes(dataset: Dataset, ledger: Ledger) -> None:
+    """Report each class that has objects, but none in some split."""
     counts = dataset.class_counts()
+    in_any_split = counts.any(axis=0)
     for split in dataset.splits:
-        for label in where((counts[SPLITS.index(split)] == 0) & counts.any(axis=0)):
+        missing = counts[SPLITS.index(split)] == 0
+        for label in where(missing & in_any_split):
             ledger.report("class-missing", "", f"{dataset.classes[label]!r} is not in {split}")
-    plain = (re.sub(r"[\s_-]", "", name).casefold() for name in dataset.classes)
-    for labels in groups.sharing(enumerate(plain)):
+
+
+def _report_similar_classes(dataset: Dataset, ledger: Ledger) -> None:
+    """Report class names that are probably two spellings of one."""
+    normalized = (re.sub(r"[\s_-]", "", name).casefold() for name in dataset.classes)
+    for labels in groups.sharing(enumerate(normalized)):
         names = abridged(repr(dataset.classes[label]) for label in labels)
         ledger.report("similar-classes", "", f"{names} differ only in case or spacing")
 
 
-def _leak_rules(
+def _report_small_images(images: Images, ledger: Ledger) -> None:
+    for row in where((images.size < _MIN_IMAGE_SIDE).any(axis=1)):
+        file = images.path[row] or images.origin[row]
+        ledger.report("trainer-rejects", file, f"has a side under {_MIN_IMAGE_SIDE} px")
+
+
+def _report_leaks(
     dataset: Dataset, sample: Dataset, thumbnails: list[bytes | None], context: ReadContext
 ) -> None:
-    """Report each image that is related to one in an earlier split, by the strongest evidence."""
+    """Report each image that is related to one in an earlier split, once.
+
+    The strongest evidence is tried first. `thumbnails` has an item for each image of `sample`.
+    """
     reported = set()
 
     def report(images: Images, related: Iterable[Sequence[int]], code: str, relation: str) -> None:
-        for first, *others in map(sorted, related):
+        for rows in related:
+            first, *others = sorted(rows)
             for row in others:
                 key = images.path[row] or images.stated_name[row]
                 if images.split[row] != images.split[first] and key not in reported:

@@ -19,7 +19,7 @@ from yoloprep.model.dataset import SPLITS, Dataset
 from yoloprep.prepare.same_images import UNMATCHED, image_matches
 from yoloprep.workers import Workers
 
-Entry = dict[str, Any]
+Entry = dict[str, Any]  # one change, as `--json` prints it
 Changes = dict[str, list[Entry]]  # by kind, such as "added"
 
 
@@ -38,6 +38,7 @@ class Diff(Result):
 
     @property
     def same(self) -> bool:
+        """Whether no difference was found."""
         return not any([*self.images.values(), *self.objects.values(), *self.classes.values()])
 
     def as_json(self) -> dict[str, Any]:
@@ -96,34 +97,40 @@ def compare(old: Dataset, new: Dataset, workers: Workers) -> Comparison:
 
 
 def _counts(dataset: Dataset) -> dict[str, int]:
-    return {name: len(getattr(dataset, name)) for name in ("images", "objects", "classes")}
+    return {
+        "images": len(dataset.images),
+        "objects": len(dataset.objects),
+        "classes": len(dataset.classes),
+    }
 
 
 def _list_images(comparison: Comparison) -> Changes:
     def paired(kind: str) -> list[Entry]:
         rows = comparison.new_images[kind]
-        before = image_entries(comparison.old, comparison.old_row[rows])
-        return _joined(before, image_entries(comparison.new, rows))
+        before = _image_entries(comparison.old, comparison.old_row[rows])
+        return _with_old_state(before, _image_entries(comparison.new, rows))
 
     return {
-        "added": image_entries(comparison.new, comparison.new_images["added"]),
-        "removed": image_entries(comparison.old, comparison.removed_images),
-        **{kind: paired(kind) for kind in ("changed", "renamed", "moved")},
+        "added": _image_entries(comparison.new, comparison.new_images["added"]),
+        "removed": _image_entries(comparison.old, comparison.removed_images),
+        "changed": paired("changed"),
+        "renamed": paired("renamed"),
+        "moved": paired("moved"),
     }
 
 
 def _list_objects(comparison: Comparison) -> Changes:
     def paired(rows: Array) -> list[Entry]:
-        before = object_entries(comparison.old, rows[:, 0])
-        return _joined(before, object_entries(comparison.new, rows[:, 1]))
+        before = _object_entries(comparison.old, rows[:, 0])
+        return _with_old_state(before, _object_entries(comparison.new, rows[:, 1]))
 
     changes = comparison.objects
     return {
-        "added": object_entries(comparison.new, changes.added),
-        "removed": object_entries(comparison.old, changes.removed),
+        "added": _object_entries(comparison.new, changes.added),
+        "removed": _object_entries(comparison.old, changes.removed),
         "moved": paired(changes.moved),
         "relabelled": paired(changes.relabelled),
-        "flagged": _joined(
+        "flagged": _with_old_state(
             _entries_with_flags(comparison.old, changes.flagged[:, 0]),
             _entries_with_flags(comparison.new, changes.flagged[:, 1]),
         ),
@@ -133,12 +140,12 @@ def _list_objects(comparison: Comparison) -> Changes:
 def _entries_with_flags(dataset: Dataset, rows: Array) -> list[Entry]:
     return [
         entry | {"flags": [flag for flag in FLAGS if getattr(dataset.objects, flag)[row]]}
-        for row, entry in zip(rows.tolist(), object_entries(dataset, rows), strict=True)
+        for row, entry in zip(rows.tolist(), _object_entries(dataset, rows), strict=True)
     ]
 
 
 def _list_classes(old: Dataset, new: Dataset) -> Changes:
-    """An id is a position in the class list, or between two COCO datasets, the category id."""
+    """Compare class ids: positions in the list, or category ids between two COCO datasets."""
 
     def entries(dataset: Dataset) -> dict[str, Entry]:
         stated = dataset.category_ids if are_both_coco(old, new) else {}
@@ -155,16 +162,17 @@ def _list_classes(old: Dataset, new: Dataset) -> Changes:
         "renumbered": [
             entry | {"old": before[name]}
             for name, entry in after.items()
-            if before.get(name, entry) != entry
+            if name in before and before[name] != entry
         ],
     }
 
 
-def _joined(before: list[Entry], after: list[Entry]) -> list[Entry]:
+def _with_old_state(before: list[Entry], after: list[Entry]) -> list[Entry]:
+    """Put each entry of `before` into its partner in `after`, under the key "old"."""
     return [new | {"old": old} for old, new in zip(before, after, strict=True)]
 
 
-def image_entries(dataset: Dataset, rows: Array) -> list[Entry]:
+def _image_entries(dataset: Dataset, rows: Array) -> list[Entry]:
     splits = dataset.images.split[rows].tolist()
     sizes = dataset.images.size[rows].tolist()
     return [
@@ -173,12 +181,11 @@ def image_entries(dataset: Dataset, rows: Array) -> list[Entry]:
     ]
 
 
-def object_entries(dataset: Dataset, rows: Array) -> list[Entry]:
-    images = dataset.objects.image[rows].tolist()
-    file_of = {image: dataset.images.key[image] for image in set(images)}
+def _object_entries(dataset: Dataset, rows: Array) -> list[Entry]:
+    keys = dataset.images.key[dataset.objects.image[rows]].tolist()
     labels = dataset.objects.label[rows].tolist()
     corners = dataset.objects.box[rows].round(2).tolist()
     return [
-        {"image": file_of[image], "class": dataset.classes[label], "box": box}
-        for image, label, box in zip(images, labels, corners, strict=True)
+        {"image": key, "class": dataset.classes[label], "box": box}
+        for key, label, box in zip(keys, labels, corners, strict=True)
     ]

@@ -4,7 +4,7 @@ from typing import Any
 
 
 def describe_image(kind: str, entry: dict[str, Any]) -> str:
-    """What happened to an image, to follow its name."""
+    """Say what happened to an image, in words that follow its name."""
     old = entry.get("old", entry)
     match kind:
         case "added":
@@ -22,6 +22,7 @@ def describe_image(kind: str, entry: dict[str, Any]) -> str:
 
 
 def describe_object(kind: str, entry: dict[str, Any]) -> str:
+    """Say what happened to an object, in words that follow the name of its image."""
     name = entry["class"]
     old = entry.get("old", entry)
     match kind:
@@ -38,18 +39,21 @@ def describe_object(kind: str, entry: dict[str, Any]) -> str:
 
 
 def describe_class(kind: str, entry: dict[str, Any]) -> str:
-    """What happened to a class, to follow its name."""
+    """Say what happened to a class, in words that follow its name."""
     if kind == "renumbered":
         return f"id {entry['old']['id']} is now {entry['id']}"
     return f"{kind}, with id {entry['id']}"
 
 
 def describe_not_compared(details: list[str]) -> str:
+    """Say which details were left out of the comparison."""
     return f"Not compared, because only one dataset has them: {', '.join(details)}."
 
 
 def _flags(entry: dict[str, Any]) -> str:
-    return "marked " + " and ".join(entry["flags"]) if entry["flags"] else "unmarked"
+    if not entry["flags"]:
+        return "unmarked"
+    return "marked " + " and ".join(entry["flags"])
 
 
 def _box(entry: dict[str, Any]) -> str:

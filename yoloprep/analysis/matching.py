@@ -1,5 +1,6 @@
 """Pairing the objects of two datasets by how much their boxes overlap."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,7 +9,8 @@ import numpy as np
 from yoloprep.core.arrays import Array, offsets, spans
 from yoloprep.geometry import boxes
 
-_PAIRS_AT_ONCE = 1 << 15
+_PAIRS_AT_ONCE = 2**15
+_ROUNDING_MARGIN = 0.01  # pixels
 
 
 class Pairs(NamedTuple):
@@ -25,37 +27,59 @@ class Pairs(NamedTuple):
 def overlapping(
     first_image: Array, first_box: Array, second_image: Array, second_box: Array, least_iou: float
 ) -> Pairs:
-    """Every pair of boxes on one image whose IoU is at least `least_iou`, which is above 0.
+    """Find every pair of boxes on one image whose IoU is at least `least_iou`, which is above 0.
 
-    Both sides must number their images alike; a number that one side lacks, such as -1, gives no
-    pair. Only boxes that are near in x are compared, a fixed number at a time, so memory grows
-    with the objects and the pairs found.
+    Each side has (N,) image numbers and (N, 4) `xyxy` boxes. Both must number their images alike;
+    a number that one side lacks, such as -1, gives no pair. Only boxes that are near in x are
+    compared, a fixed number at a time, so memory grows with the objects and the pairs found.
     """
-    # One sorted axis holds the left edges of all images, each image after the one before.
-    left = second_box[:, 0]
-    least = left.min(initial=0) - 1
-    most = left.max(initial=0) + 1
-    stride = most - least
-    positions = second_image * stride + left
-    order = np.argsort(positions, kind="stable")
-    positions = positions[order]
-    low, high = boxes.left_edge_range(boxes.padded(first_box, 0.01), least_iou)  # against rounding
-    starts = np.searchsorted(positions, first_image * stride + low.clip(least, most))
-    counts = np.searchsorted(positions, first_image * stride + high.clip(least, most)) - starts
-
-    ends = offsets(counts)
-    cuts = np.searchsorted(ends, np.arange(_PAIRS_AT_ONCE, ends[-1], _PAIRS_AT_ONCE))
+    order, starts, counts = _candidates(first_image, first_box, second_image, second_box, least_iou)
     found = []
-    for start, stop in pairwise([0, *cuts.tolist(), len(counts)]):
+    for start, stop in _batches(counts):
         first = np.arange(start, stop).repeat(counts[start:stop])
         second = order[spans(starts[start:stop], counts[start:stop])]
         iou = boxes.ious(first_box.take(first, axis=0), second_box.take(second, axis=0))
         found.append(Pairs(first, second, iou).take(np.flatnonzero(iou >= least_iou)))
-    return Pairs(*map(np.concatenate, zip(*found, strict=True)))
+    return Pairs(
+        first=np.concatenate([pairs.first for pairs in found]),
+        second=np.concatenate([pairs.second for pairs in found]),
+        iou=np.concatenate([pairs.iou for pairs in found]),
+    )
+
+
+def _candidates(
+    first_image: Array, first_box: Array, second_image: Array, second_box: Array, least_iou: float
+) -> tuple[Array, Array, Array]:
+    """Find the second boxes whose left edge is near enough to that of each first box.
+
+    Return `order`, `starts` and `counts`: the candidates for first box `i` are the `counts[i]` rows
+    from `order[starts[i]]` on.
+    """
+    # One sorted axis holds the left edges of all images, each image after the one before.
+    left = second_box[:, 0]
+    min_x = left.min(initial=0) - 1
+    max_x = left.max(initial=0) + 1
+    stride = max_x - min_x
+    positions = second_image * stride + left
+    order = np.argsort(positions, kind="stable")
+    positions = positions[order]
+
+    low, high = boxes.left_edge_range(boxes.padded(first_box, _ROUNDING_MARGIN), least_iou)
+    image_start = first_image * stride
+    starts = np.searchsorted(positions, image_start + low.clip(min_x, max_x))
+    stops = np.searchsorted(positions, image_start + high.clip(min_x, max_x))
+    return order, starts, stops - starts
+
+
+def _batches(counts: Array) -> Iterator[tuple[int, int]]:
+    """Cut the first boxes into ranges that have about `_PAIRS_AT_ONCE` candidates each."""
+    ends = offsets(counts)
+    cuts = np.searchsorted(ends, np.arange(_PAIRS_AT_ONCE, ends[-1], _PAIRS_AT_ONCE))
+    return pairwise([0, *cuts.tolist(), len(counts)])
 
 
 def one_to_one(pairs: Pairs, priority: Array) -> Array:
-    """The rows of the pairs that greedy matching keeps, in ascending order.
+    """Match greedily, and return the rows of the pairs that are kept, in ascending order.
 
     Pairs are taken by falling priority, then by row, and each object joins at most one. Every round
     takes at once all pairs that are the best remaining for both of their objects.
@@ -76,7 +100,7 @@ def one_to_one(pairs: Pairs, priority: Array) -> Array:
 
 
 def _is_earliest(values: Array) -> Array:
-    """Whether each of these row numbers has not occurred before."""
+    """Mark the first occurrence of each of these row numbers."""
     positions = np.arange(len(values))
     earliest = np.empty(values.max() + 1, np.int64)
     earliest[values] = len(values)

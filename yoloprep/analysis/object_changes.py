@@ -16,7 +16,7 @@ from yoloprep.prepare.shapes import traced
 _LEAST_MOVE = 0.999  # pixels; rounding or cutting to whole pixels moves a point by less than one
 _MARGIN = 2  # pixels around each box, so that a tiny one still overlaps itself after a small move
 _LEAST_IOU = 0.2  # for two objects of one class to be the same object
-_LEAST_RELABELLED_IOU = 0.5  # the same, for two classes
+_LEAST_RELABELLED_IOU = 0.5  # for objects of two classes to be the same object
 FLAGS = ("crowd", "difficult")  # the columns that decide whether an object counts in a score
 _PAIRS_AT_ONCE = 4096  # whose outlines or keypoints are compared
 
@@ -28,21 +28,22 @@ class ObjectChanges:
     added: Array  # new rows
     removed: Array  # old rows
     moved: Array  # (pairs, 2): the old row and the new row
-    relabelled: Array  # the same
-    flagged: Array  # the same
+    relabelled: Array  # (pairs, 2)
+    flagged: Array  # (pairs, 2), where one of FLAGS differs
 
 
 def are_both_coco(old: Dataset, new: Dataset) -> bool:
+    """Tell whether both datasets are COCO, the only format with category ids."""
     return bool(old.category_ids and new.category_ids)
 
 
 def not_compared(old: Dataset, new: Dataset) -> set[str]:
-    """The details that only one dataset has, and that the other's format may be unable to hold."""
+    """Name the details that only one dataset has, and that the other's format may not hold."""
     return set() if are_both_coco(old, new) else _details(old) ^ _details(new)
 
 
 def _details(dataset: Dataset) -> set[str]:
-    """What any object has besides its class and box."""
+    """Name what the objects have besides classes and boxes, such as "outlines"."""
     objects = dataset.objects
     present = {
         "outlines": len(objects.outline.points) or any(objects.mask),
@@ -72,7 +73,11 @@ def object_changes(old: Dataset, new: Dataset, old_row: Array) -> ObjectChanges:
     same_flags = _same_flags(old, new, pairs, details)
 
     # The same place counts for most, then the same class, the same flags and the overlap.
-    kept = one_to_one(pairs, 8 * in_place + 4 * same_class + 2 * same_flags + pairs.iou)
+    priority = pairs.iou.copy()
+    priority[in_place] += 8
+    priority[same_class] += 4
+    priority[same_flags] += 2
+    kept = one_to_one(pairs, priority)
     rows = np.column_stack([pairs.first[kept], pairs.second[kept]])
     return ObjectChanges(
         added=np.delete(np.arange(len(new.objects)), rows[:, 1]),
@@ -84,7 +89,7 @@ def object_changes(old: Dataset, new: Dataset, old_row: Array) -> ObjectChanges:
 
 
 def _resized(old: Dataset, new: Dataset, old_row: Array) -> Dataset:
-    """`old`, with the objects of each image scaled to the size that it has in `new`."""
+    """Return `old` with the objects of each image scaled to the size that it has in `new`."""
     matched = old_row != UNMATCHED
     size = old.images.size.copy()
     size[old_row[matched]] = new.images.size[matched]
@@ -92,13 +97,14 @@ def _resized(old: Dataset, new: Dataset, old_row: Array) -> Dataset:
     if not resized.any():
         return old
     old = traced(old, resized[old.objects.image], Ledger(), check_size=False)
-    matrices = np.zeros((len(size), 9))
+    matrices = np.zeros((len(size), 9))  # 3×3, row by row; 0, 4 and 8 are the diagonal
     matrices[:, [0, 4]] = size / old.images.size
     matrices[:, 8] = 1
     return replace(old, objects=old.objects.moved(matrices[old.objects.image]))
 
 
 def _same_flags(old: Dataset, new: Dataset, pairs: Pairs, details: set[str]) -> Array:
+    """Mark the pairs whose objects agree in the flags among `details`."""
     same = np.ones(len(pairs.iou), bool)
     for flag in FLAGS:
         if f"{flag} flags" in details:
@@ -108,7 +114,7 @@ def _same_flags(old: Dataset, new: Dataset, pairs: Pairs, details: set[str]) -> 
 
 
 def _in_place(old: Dataset, new: Dataset, pairs: Pairs, details: set[str]) -> Array:
-    """Whether the objects of each pair agree in their boxes, and the shapes among `details`."""
+    """Mark the pairs whose objects agree in their boxes, and in the shapes among `details`."""
     old_box = old.objects.box.take(pairs.first, axis=0)
     new_box = new.objects.box.take(pairs.second, axis=0)
     in_place: Array = boxes.edge_distances(old_box, new_box) < _LEAST_MOVE
@@ -125,12 +131,13 @@ def _in_place(old: Dataset, new: Dataset, pairs: Pairs, details: set[str]) -> Ar
 
 
 def _batches(mask: Array) -> list[Array]:
+    """Split the rows where `mask` is true into batches."""
     rows = np.flatnonzero(mask)
     return np.split(rows, range(_PAIRS_AT_ONCE, len(rows), _PAIRS_AT_ONCE))
 
 
 def _same_keypoints(old: Dataset, new: Dataset, pairs: Pairs) -> Array:
-    """Unlabelled keypoints are all zero, so those that only one side has room for must be too."""
+    """Mark the pairs whose keypoints agree. Any that only one side has must be unlabelled."""
     count = min(old.objects.keypoints.shape[1], new.objects.keypoints.shape[1])
     before = old.objects.keypoints[pairs.first]
     after = new.objects.keypoints[pairs.second]
@@ -141,7 +148,7 @@ def _same_keypoints(old: Dataset, new: Dataset, pairs: Pairs) -> Array:
 
 
 def _same_outlines(old: Dataset, new: Dataset, pairs: Pairs) -> Array:
-    """Whether the outlines enclose the same region. The box stands in for a missing one."""
+    """Mark the pairs whose outlines enclose the same region. A box stands in for no outline."""
     old_masks = old.objects.mask[pairs.first]
     same: Array = old_masks.astype(bool) & (old_masks == new.objects.mask[pairs.second])
     rows = np.flatnonzero(~same)
@@ -164,18 +171,19 @@ def _same_outlines(old: Dataset, new: Dataset, pairs: Pairs) -> Array:
 
 
 def _outlines(dataset: Dataset, rows: Array) -> Outlines:
-    """The outline of each of these objects: its own, or its mask's, or else its box."""
+    """Return the outline of each of these objects: its own, its mask's, or else its box."""
     part = replace(dataset, objects=dataset.objects.take(rows))
     objects = traced(part, np.ones(len(rows), bool), Ledger(), check_size=False).objects
     return objects.outline.or_else(objects.box)
 
 
 def _same_points(before: Outlines, after: Outlines) -> Array:
-    """Whether two outlines have the same points in the same order."""
+    """Mark the pairs of outlines that have the same points in the same order."""
     same: Array = before.point_counts == after.point_counts
-    counts = before.point_counts * same
+    counts = np.where(same, before.point_counts, 0)
     old_points = before.points.take(spans(before.starts[:-1], counts), axis=0)
     new_points = after.points.take(spans(after.starts[:-1], counts), axis=0)
-    moved_points = np.flatnonzero(np.abs(old_points - new_points) >= _LEAST_MOVE) // 2
+    moved_coordinates = np.flatnonzero(np.abs(old_points - new_points) >= _LEAST_MOVE)
+    moved_points = moved_coordinates // 2
     same[owners(counts)[moved_points]] = False
     return same

@@ -14,18 +14,23 @@ from yoloprep.settings.options import Options
 
 @dataclass(frozen=True)
 class Checked(Result):
-    ok: bool
+    """The result of `check`."""
+
+    ok: bool  # some image is usable, and no finding would stop a job under these options
     images: int  # usable ones
     objects: int
     findings: list[Finding]
 
 
 def check(sources: Sources, options: Options = DEFAULTS) -> Checked:
-    """Every finding, in one pass. Nothing is raised for faults in the data."""
+    """Read every label and decode every image. Faults in the data are returned, not raised."""
     with read_context(options) as context:
         dataset = prepare.load(as_paths(sources), options, context)
         findings = examine(dataset, context, np.arange(len(dataset.images)))
-    ok = not failing(findings, strict=options.strict, skip_bad=options.skip_bad)
+    failures = failing(findings, strict=options.strict, skip_bad=options.skip_bad)
     return Checked(
-        ok and len(dataset.images) > 0, len(dataset.images), len(dataset.objects), findings
+        ok=len(dataset.images) > 0 and not failures,
+        images=len(dataset.images),
+        objects=len(dataset.objects),
+        findings=findings,
     )

@@ -8,6 +8,8 @@ from yoloprep.settings.options import Options
 
 
 def stats(sources: Sources, training: Training | None = None, options: Options = DEFAULTS) -> Stats:
-    with read_context(options, shapes=options.task not in (None, "detect")) as context:
+    """Count images and objects by class and split, and measure their sizes."""
+    needs_shapes = options.task not in (None, "detect")
+    with read_context(options, shapes=needs_shapes) as context:
         dataset = prepare.load_usable(as_paths(sources), options, context)
     return measure(dataset, training or Training(), context.ledger.findings)

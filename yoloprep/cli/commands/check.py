@@ -1,21 +1,29 @@
-"""`yoloprep check`."""
+"""The command `yoloprep check`."""
 
 import sys
 from collections import Counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import yoloprep
-from yoloprep.cli import shared
-from yoloprep.cli.printing import print_findings, print_json, say
-from yoloprep.cli.shared import Command, settings_of, sources_of
+from yoloprep.cli.options import (
+    READING,
+    Command,
+    common_parameters,
+    settings_of,
+)
+from yoloprep.cli.printing import print_findings, print_json, print_text
+from yoloprep.cli.sources import resolve_sources
 from yoloprep.core.findings import SEVERITIES, counted
 from yoloprep.settings.options import Options
 
+if TYPE_CHECKING:
+    from yoloprep.api.check import Checked
+
 
 @click.command(cls=Command, short_help="Find everything that is wrong with a dataset.")
-@shared.shared(shared.READING)
+@common_parameters(READING)
 def check(as_json: bool, **values: Any) -> None:
     """Read every label and decode every image; name each fault, with its remedy.
 
@@ -27,15 +35,22 @@ def check(as_json: bool, **values: Any) -> None:
       yoloprep check VOCdevkit --json | jq '.findings[] | select(.severity == "error")'
     """
     options = settings_of(Options, values)
-    result = yoloprep.check(sources_of(values), options)
+    sources = resolve_sources(values["sources"])
+    result = yoloprep.check(sources, options)
     if as_json:
         print_json({"command": "check", **result.as_json()}, result.ok)
     elif options.quiet:
-        print_findings((f for f in result.findings if f.severity == "error"), sys.stdout)
+        errors = [finding for finding in result.findings if finding.severity == "error"]
+        print_findings(errors, sys.stdout)
     else:
         print_findings(result.findings, sys.stdout)
-        severities = Counter(finding.severity for finding in result.findings)
-        found = ", ".join(counted(severities[severity], severity) for severity in SEVERITIES)
-        images, objects = counted(result.images, "usable image"), counted(result.objects, "object")
-        say(f"{images}, {objects}: {found}")
-    click.get_current_context().exit(int(not result.ok))
+        print_text(_totals(result))
+    click.get_current_context().exit(0 if result.ok else 1)
+
+
+def _totals(result: Checked) -> str:
+    images = counted(result.images, "usable image")
+    objects = counted(result.objects, "object")
+    by_severity = Counter(finding.severity for finding in result.findings)
+    findings = ", ".join(counted(by_severity[severity], severity) for severity in SEVERITIES)
+    return f"{images}, {objects}: {findings}"

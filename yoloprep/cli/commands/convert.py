@@ -1,4 +1,4 @@
-"""`yoloprep convert`."""
+"""The command `yoloprep convert`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,9 +7,17 @@ from typing import Any
 import click
 
 import yoloprep
-from yoloprep.cli import shared
-from yoloprep.cli.printing import print_summary
-from yoloprep.cli.shared import Command, options_of, out_option, settings_of, sources_of
+from yoloprep.cli.options import (
+    WRITING,
+    Command,
+    common_parameters,
+    options_of,
+    out_option,
+    settings_of,
+    typed_values,
+)
+from yoloprep.cli.sources import resolve_sources
+from yoloprep.cli.summary import print_summary
 from yoloprep.core.errors import UsageError, suggestion
 from yoloprep.formats import AUTO, READABLE, WRITABLE
 from yoloprep.settings.commands import Fit
@@ -39,24 +47,28 @@ Examples:
 """
 
 
+def _complete_direction(
+    _context: click.Context, _parameter: click.Parameter, typed: str
+) -> list[str]:
+    return [direction for direction in _DIRECTIONS if direction.startswith(typed)]
+
+
 @click.command(
     cls=Command, help=_HELP, short_help="Convert between formats; merge, edit classes and split."
 )
-@click.argument(
-    "direction",
-    metavar="FROM2TO",
-    shell_complete=lambda _, __, typed: [each for each in _DIRECTIONS if each.startswith(typed)],
-)
+@click.argument("direction", metavar="FROM2TO", shell_complete=_complete_direction)
 @out_option("The folder to write.")
 @options_of(Fit)
-@shared.shared(shared.WRITING[1:])
+@common_parameters([group for group in WRITING if group != "format"])
 def convert(direction: str, out: str, as_json: bool, **values: Any) -> None:
-    if (direction := direction.lower()) not in _DIRECTIONS:
+    direction = direction.lower()
+    if direction not in _DIRECTIONS:
         raise UsageError(f"FROM2TO cannot be {direction!r}; {suggestion(direction, _DIRECTIONS)}")
     source_format, to = _DIRECTIONS[direction]
     options = replace(settings_of(Options, values), source_format=source_format)
     fit = settings_of(Fit, values)
-    if not fit.imgsz and shared.given(Fit, values):
+    if not fit.imgsz and typed_values(Fit, values):
         raise UsageError("--fit needs --imgsz")
-    summary = yoloprep.convert(sources_of(values), out, to, options, fit=fit)
+    sources = resolve_sources(values["sources"])
+    summary = yoloprep.convert(sources, out, to, options, fit=fit)
     print_summary(summary, as_json, options.quiet)

@@ -1,7 +1,7 @@
-"""`yoloprep diff`."""
+"""The command `yoloprep diff`."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,15 +13,22 @@ from yoloprep.analysis.diff_text import (
     describe_not_compared,
     describe_object,
 )
-from yoloprep.cli.printing import print_findings, print_json, say
-from yoloprep.cli.shared import Command, option, options_of, out_option, settings_of
+from yoloprep.cli.options import (
+    Command,
+    json_option,
+    option,
+    options_of,
+    out_option,
+    settings_of,
+)
+from yoloprep.cli.printing import print_findings, print_json, print_text
 from yoloprep.core.findings import short_path
 from yoloprep.settings.options import Options
 
 if TYPE_CHECKING:
-    from yoloprep.analysis.diff import Diff
+    from yoloprep.analysis.diff import Diff, Entry
 
-_SHOWN = 5  # of each kind of change
+_MAX_SHOWN = 5  # of each kind of change
 
 
 @click.command(cls=Command, short_help="Show what changed between two datasets.")
@@ -31,7 +38,7 @@ _SHOWN = 5  # of each kind of change
 @option("--strict", is_flag=True, help="Exit with 1 if there is any difference.")
 @option("--skip-bad", is_flag=True, group="policy", help="Compare without the bad files.")
 @options_of(Options, ("format", "reading", "classes", "running"))
-@option("--json", "as_json", is_flag=True, group="running", help="Print one JSON value.")
+@json_option()
 def diff(old: str, new: str, out: str | None, as_json: bool, **values: Any) -> None:
     """List the images, objects and class ids that differ between OLD and NEW.
 
@@ -50,29 +57,35 @@ def diff(old: str, new: str, out: str | None, as_json: bool, **values: Any) -> N
     if as_json:
         print_json({"command": "diff", **result.as_json()}, ok)
     else:
-        print_findings(() if options.quiet else result.findings, sys.stderr)
-        say("\n".join(_lines(result)))
-    click.get_current_context().exit(int(not ok))
+        if not options.quiet:
+            print_findings(result.findings, sys.stderr)
+        print_text("\n".join(_describe(result)))
+    click.get_current_context().exit(0 if ok else 1)
 
 
-def _lines(result: Diff) -> Iterator[str]:
-    for subject, key, describe in (
-        ("images", "image", describe_image),
-        ("objects", "image", describe_object),
-        ("classes", "class", describe_class),
-    ):
-        changes = getattr(result, subject)
-        totals = f"{subject:8} {result.old[subject]:,} before, {result.new[subject]:,} now"
-        counts = [f"{len(entries):,} {kind}" for kind, entries in changes.items() if entries]
-        yield f"{totals}: {', '.join(counts)}" if counts else totals
-        for kind, entries in changes.items():
-            for entry in entries[:_SHOWN]:
-                yield f"  {entry[key]}: {describe(kind, entry)}"
-            if len(entries) > _SHOWN:
-                yield f"  and {len(entries) - _SHOWN:,} more {kind}; --json lists them all"
+def _describe(result: Diff) -> Iterator[str]:
+    """Yield the lines that a person reads."""
+    yield from _describe_subject(result, "images", "image", describe_image)
+    yield from _describe_subject(result, "objects", "image", describe_object)
+    yield from _describe_subject(result, "classes", "class", describe_class)
     if result.not_compared:
         yield describe_not_compared(result.not_compared)
     if result.same:
         yield "No differences in the rest." if result.not_compared else "No differences."
     if result.output:
         yield f"Wrote {short_path(result.output)}"
+
+
+def _describe_subject(
+    result: Diff, subject: str, name_field: str, describe: Callable[[str, Entry], str]
+) -> Iterator[str]:
+    """Yield the totals of images, objects or classes, and the first changes of each kind."""
+    changes = getattr(result, subject)
+    totals = f"{subject:8} {result.old[subject]:,} before, {result.new[subject]:,} now"
+    counts = [f"{len(entries):,} {kind}" for kind, entries in changes.items() if entries]
+    yield f"{totals}: {', '.join(counts)}" if counts else totals
+    for kind, entries in changes.items():
+        for entry in entries[:_MAX_SHOWN]:
+            yield f"  {entry[name_field]}: {describe(kind, entry)}"
+        if len(entries) > _MAX_SHOWN:
+            yield f"  and {len(entries) - _MAX_SHOWN:,} more {kind}; --json lists them all"

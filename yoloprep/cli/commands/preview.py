@@ -1,21 +1,28 @@
-"""`yoloprep preview`."""
+"""The command `yoloprep preview`."""
 
 from typing import Any
 
 import click
 
 import yoloprep
-from yoloprep.cli import shared
+from yoloprep.cli.options import (
+    READING,
+    Command,
+    common_parameters,
+    options_of,
+    out_option,
+    settings_of,
+)
 from yoloprep.cli.printing import print_written
-from yoloprep.cli.shared import Command, options_of, out_option, settings_of, sources_of
+from yoloprep.cli.sources import resolve_sources
 from yoloprep.settings.commands import Sampling
 from yoloprep.settings.options import Options
 
 
 @click.command(cls=Command, short_help="Draw the labels on a sample of images.")
 @out_option("An image file for one contact sheet, or a folder for single images.")
-@options_of(Sampling, [""])
-@shared.shared(shared.READING)
+@options_of(Sampling, groups=[""])  # its other fields have options among the common ones
+@common_parameters(READING)
 def preview(out: str, as_json: bool, **values: Any) -> None:
     """Draw the labels on a seeded sample of the files on disk.
 
@@ -28,5 +35,6 @@ def preview(out: str, as_json: bool, **values: Any) -> None:
     """
     options = settings_of(Options, values)
     sampling = Sampling(count=values["count"], in_split=values["in_split"])
-    written = yoloprep.preview(sources_of(values), out, sampling, options)
+    sources = resolve_sources(values["sources"])
+    written = yoloprep.preview(sources, out, sampling, options)
     print_written("preview", written, as_json, options.quiet)

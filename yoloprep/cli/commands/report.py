@@ -1,13 +1,20 @@
-"""`yoloprep report`."""
+"""The command `yoloprep report`."""
 
 from typing import Any
 
 import click
 
 import yoloprep
-from yoloprep.cli import shared
+from yoloprep.cli.options import (
+    READING,
+    Command,
+    common_parameters,
+    options_of,
+    out_option,
+    settings_of,
+)
 from yoloprep.cli.printing import print_written
-from yoloprep.cli.shared import Command, options_of, out_option, settings_of, sources_of
+from yoloprep.cli.sources import resolve_sources
 from yoloprep.settings.commands import Training
 from yoloprep.settings.options import Options
 
@@ -15,7 +22,7 @@ from yoloprep.settings.options import Options
 @click.command(cls=Command, short_help="Write one HTML page about a dataset.")
 @out_option("The page to write.", "FILE.html")
 @options_of(Training)
-@shared.shared(shared.READING)
+@common_parameters(READING)
 def report(out: str, as_json: bool, **values: Any) -> None:
     """Write one self-contained page: class balance, sizes, findings and a gallery.
 
@@ -25,5 +32,6 @@ def report(out: str, as_json: bool, **values: Any) -> None:
       yoloprep report more -o report.html --imgsz 1280
     """
     options = settings_of(Options, values)
-    written = yoloprep.report(sources_of(values), out, settings_of(Training, values), options)
+    sources = resolve_sources(values["sources"])
+    written = yoloprep.report(sources, out, settings_of(Training, values), options)
     print_written("report", written, as_json, options.quiet)

@@ -1,4 +1,4 @@
-"""`yoloprep stats`."""
+"""The command `yoloprep stats`."""
 
 import sys
 from typing import TYPE_CHECKING, Any
@@ -6,9 +6,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import yoloprep
-from yoloprep.cli import shared
-from yoloprep.cli.printing import print_findings, print_json, say, table
-from yoloprep.cli.shared import Command, options_of, settings_of, sources_of
+from yoloprep.cli.options import (
+    READING,
+    Command,
+    common_parameters,
+    options_of,
+    settings_of,
+)
+from yoloprep.cli.printing import print_findings, print_json, print_text
+from yoloprep.cli.sources import resolve_sources
+from yoloprep.cli.tables import format_table
 from yoloprep.settings.commands import Training
 from yoloprep.settings.options import Options
 
@@ -18,7 +25,7 @@ if TYPE_CHECKING:
 
 @click.command(cls=Command, short_help="Count images, objects and sizes.")
 @options_of(Training)
-@shared.shared(shared.READING)
+@common_parameters(READING)
 def stats(as_json: bool, **values: Any) -> None:
     """Count images and objects by class and split, and measure their sizes.
 
@@ -28,38 +35,57 @@ def stats(as_json: bool, **values: Any) -> None:
       yoloprep stats VOCdevkit --imgsz 448 --grid 7 --json
     """
     options = settings_of(Options, values)
-    result = yoloprep.stats(sources_of(values), settings_of(Training, values), options)
+    sources = resolve_sources(values["sources"])
+    result = yoloprep.stats(sources, settings_of(Training, values), options)
     if as_json:
         print_json({"command": "stats", **result.as_json()})
     else:
-        print_findings(() if options.quiet else result.findings, sys.stderr)
-        say(_described(result))
+        if not options.quiet:
+            print_findings(result.findings, sys.stderr)
+        print_text(_describe(result))
 
 
-def _described(stats: Stats) -> str:
-    def row(name: str, counts: dict[str, int]) -> list[object]:
-        return [name, *counts.values(), sum(counts.values())]
+def _describe(stats: Stats) -> str:
+    parts = [_totals_table(stats), _classes_table(stats), _spreads_table(stats), _shares(stats)]
+    return "\n\n".join(parts)
 
-    splits, training = list(stats.images), stats.training
-    counts = [row(name, getattr(stats, name)) for name in ("images", "backgrounds", "objects")]
-    classes = [
-        [
-            *row(f"{index} {each.name}", each.objects),
-            sum(each.images.values()),
-            f"{each.tiny_share:.0%}",
-        ]
-        for index, each in enumerate(stats.classes)
+
+def _with_total(by_split: dict[str, int]) -> list[int]:
+    return [*by_split.values(), sum(by_split.values())]
+
+
+def _totals_table(stats: Stats) -> str:
+    rows: list[list[object]] = [
+        ["", *stats.images, "all"],
+        ["images", *_with_total(stats.images)],
+        ["backgrounds", *_with_total(stats.backgrounds)],
+        ["objects", *_with_total(stats.objects)],
     ]
-    spreads = [
-        [name.replace("_", " "), *(f"{value:,.1f}".removesuffix(".0") for value in spread.values())]
-        for name, spread in stats.spreads.items()
-    ]
-    return "\n\n".join([
-        table([["", *splits, "all"], *counts]),
-        table([["class", *splits, "all", "images", "tiny"], *classes]),
-        table([["", *stats.spreads["image_width"]], *spreads]),
+    return format_table(rows)
+
+
+def _classes_table(stats: Stats) -> str:
+    rows: list[list[object]] = [["class", *stats.images, "all", "images", "tiny"]]
+    for index, each in enumerate(stats.classes):
+        image_count = sum(each.images.values())
+        tiny = f"{each.tiny_share:.0%}"
+        rows.append([f"{index} {each.name}", *_with_total(each.objects), image_count, tiny])
+    return format_table(rows)
+
+
+def _spreads_table(stats: Stats) -> str:
+    rows = [["", *stats.spreads["image_width"]]]
+    for name, spread in stats.spreads.items():
+        numbers = [f"{value:,.1f}".removesuffix(".0") for value in spread.values()]
+        rows.append([name.replace("_", " "), *numbers])
+    return format_table(rows)
+
+
+def _shares(stats: Stats) -> str:
+    training = stats.training
+    return (
         f"{stats.tiny_share:.1%} of objects have a side under {training.tiny} px"
         f" at --imgsz {training.imgsz}\n"
         f"{stats.grid_loss_share:.1%} would be lost to shared cells"
-        f" of a {training.grid}×{training.grid} grid",
-    ])  # fmt: skip
+        f" of a {training.grid}×{training.grid} grid"
+    )

@@ -1,22 +1,30 @@
-"""`yoloprep tile`."""
+"""The command `yoloprep tile`."""
 
 from typing import Any
 
 import click
 
 import yoloprep
-from yoloprep.cli import shared
-from yoloprep.cli.printing import print_summary
-from yoloprep.cli.shared import Command, options_of, out_option, settings_of, sources_of
+from yoloprep.cli.options import (
+    WRITING,
+    Command,
+    common_parameters,
+    options_of,
+    out_option,
+    settings_of,
+    to_option,
+)
+from yoloprep.cli.sources import resolve_sources
+from yoloprep.cli.summary import print_summary
 from yoloprep.settings.commands import Tiling
 from yoloprep.settings.options import Options
 
 
 @click.command(cls=Command, short_help="Cut large images into overlapping tiles.")
 @out_option("The folder to write.")
-@shared.to_option()
+@to_option()
 @options_of(Tiling)
-@shared.shared(shared.WRITING)
+@common_parameters(WRITING)
 def tile(out: str, to: str, as_json: bool, **values: Any) -> None:
     """Cut images into tiles at their own scale.
 
@@ -28,5 +36,6 @@ def tile(out: str, to: str, as_json: bool, **values: Any) -> None:
       yoloprep tile DOTA -o tiles --task obb --empty-share 0
     """
     options = settings_of(Options, values)
-    summary = yoloprep.tile(sources_of(values), out, settings_of(Tiling, values), options, to=to)
+    sources = resolve_sources(values["sources"])
+    summary = yoloprep.tile(sources, out, settings_of(Tiling, values), options, to=to)
     print_summary(summary, as_json, options.quiet)

@@ -1,0 +1,30 @@
+"""The SRC arguments of a command, where `-` stands for a list on standard input."""
+
+import os
+import sys
+from collections.abc import Iterable
+
+from yoloprep.core.errors import UsageError
+
+
+def resolve_sources(arguments: Iterable[str]) -> list[str | list[str]]:
+    """Replace each `-` with the list of files that standard input names."""
+    return [_read_file_list() if argument == "-" else argument for argument in arguments]
+
+
+def _read_file_list() -> list[str]:
+    """Read file names from standard input, separated by newlines or by NUL characters."""
+    from yoloprep.files.text import bom_encoding
+
+    if sys.stdin is None or sys.stdin.isatty():
+        raise UsageError(
+            "- reads file names from a pipe, as in: find . -name '*.xml' | yoloprep ..."
+        )
+    data = sys.stdin.buffer.read()
+    encoding = bom_encoding(data)  # PowerShell's pipes and files have a byte order mark
+    listing = data.decode(encoding, "replace") if encoding else os.fsdecode(data)
+    names = listing.split("\0") if "\0" in listing else listing.replace("\r\n", "\n").split("\n")
+    paths = [name for name in names if name.strip()]
+    if not paths:
+        raise UsageError("standard input names no file")
+    return paths
