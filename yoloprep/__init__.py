@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from yoloprep.api.report import report
     from yoloprep.api.stats import stats
     from yoloprep.api.writing import augment, convert, tensorize, tile
-    from yoloprep.augmentation.pipeline import pipeline, scene_step
+    from yoloprep.augmentation.pipeline import pipeline
     from yoloprep.augmentation.scene import Scene
+    from yoloprep.augmentation.steps.custom import scene_step
     from yoloprep.core.errors import UsageError, YoloprepError
     from yoloprep.core.findings import DatasetError, Finding
     from yoloprep.jobs.summary import Summary
@@ -80,7 +81,7 @@ _MODULE_OF = {
     "preview_recipe": "yoloprep.api.preview_recipe",
     "read": "yoloprep.api.reading",
     "report": "yoloprep.api.report",
-    "scene_step": "yoloprep.augmentation.pipeline",
+    "scene_step": "yoloprep.augmentation.steps.custom",
     "stats": "yoloprep.api.stats",
     "tensorize": "yoloprep.api.writing",
     "tile": "yoloprep.api.writing",

@@ -11,14 +11,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from running import codes, run
 
-from yoloprep.augmentation import colour, layout_steps
+from yoloprep.augmentation import colour_ops
+from yoloprep.augmentation.steps import mosaic
 
 SIDE = 128
 SIZES = [(160, 120), (100, 128), (200, 200), (90, 60)]
 
 
 def test_the_four_tiles_start_where_ultralytics_puts_them():
-    origins = layout_steps.four_origins([(640, 640)] * 4, 340, 400)
+    origins = mosaic.four_origins([(640, 640)] * 4, 340, 400)
     assert origins == [(-300, -240), (340, -240), (-300, 400), (340, 400)]
 
 
@@ -115,14 +116,14 @@ def test_hsv_follows_the_formula(turns, saturation, value, depth):
         h, s, v = colorsys.rgb_to_hsv(red, green, blue)
         changed = (h + turns) % 1, min(1, s * saturation), min(1, v * value)
         expected.append(colorsys.hsv_to_rgb(*changed)[::-1])
-    found = colour.hsv(image.copy(), turns, saturation, value)[0] / white
+    found = colour_ops.hsv(image.copy(), turns, saturation, value)[0] / white
     np.testing.assert_allclose(found, expected, atol=0.04 if depth == np.uint8 else 1e-3)
     assert not np.ptp(found[3:6], axis=1).any()
 
 
 def test_no_gain_changes_nothing():
     image = files.pixels(files.image("a.png"))
-    np.testing.assert_array_equal(colour.hsv(image.copy(), 0, 1, 1), image)
+    np.testing.assert_array_equal(colour_ops.hsv(image.copy(), 0, 1, 1), image)
 
 
 COLOUR_STEPS = [

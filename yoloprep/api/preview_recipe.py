@@ -9,7 +9,6 @@ from PIL import Image
 from yoloprep import prepare
 from yoloprep.api.reading import DEFAULTS, Sources, as_paths, read_context, with_pixels
 from yoloprep.augmentation import copies, pipeline
-from yoloprep.augmentation.plan import Step
 from yoloprep.augmentation.samples import as_dataset
 from yoloprep.core.arrays import Array
 from yoloprep.core.errors import UsageError
@@ -40,7 +39,7 @@ def preview_recipe(
     options: Options = DEFAULTS,
     *,
     to: str = "yolo",
-    steps: Iterable[Step | pipeline.Custom | str] | None = None,
+    steps: Iterable[pipeline.StepLike] | None = None,
 ) -> Written:
     """A sheet of some of the very copies that `augment` would write."""
     out, kind = os.path.abspath(out), writer_for(to)

@@ -29,8 +29,7 @@ from yoloprep.settings.recipe import Recipe
 from yoloprep.sources.source import ReadContext
 
 if TYPE_CHECKING:  # what renders is imported late, since converting does without OpenCV
-    from yoloprep.augmentation.pipeline import Custom
-    from yoloprep.augmentation.plan import Step
+    from yoloprep.augmentation.pipeline import StepLike
 
 RECIPE_FILE = "recipe.yaml"
 
@@ -100,7 +99,7 @@ def augment(
     options: Options = DEFAULTS,
     *,
     to: str = "yolo",
-    steps: Iterable[Step | Custom | str] | None = None,
+    steps: Iterable[StepLike] | None = None,
 ) -> Summary:
     """Write the dataset with new copies of its training images.
 
@@ -125,7 +124,7 @@ def augment(
             stages=[one_for_one(unchanged, Producer()), stage_of(blocks)],
             settings={"to": to, **recipe.as_json(), "steps": [step.name for step in all_steps]},
             extra_files={RECIPE_FILE: recipe.as_yaml()},
-            code="".join(pipeline.code_of(step) for step in all_steps),
+            code=pipeline.custom_code(all_steps),
         )
         return run(job, os.path.abspath(out))
 

@@ -1,16 +1,17 @@
-"""Augmented copies: which images share a block, and how each copy comes to differ."""
+"""Plan augmented copies: how many each training image gets, and which images share a block."""
 
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from yoloprep.augmentation.balance import balanced_copies
 from yoloprep.augmentation.distinct import Family
+from yoloprep.augmentation.fitting import Sizing
 from yoloprep.augmentation.mirrors import mirror_rules
-from yoloprep.augmentation.plan import Planner, Step, most_zoom
+from yoloprep.augmentation.plan import Planner, Step
 from yoloprep.augmentation.project import LabelPolicy
 from yoloprep.augmentation.samples import SampleBlock, SampleRenderer, SampleRequest, SampleSpec
 from yoloprep.augmentation.scene_renderer import SceneRenderer
@@ -23,112 +24,131 @@ from yoloprep.model.dataset import TRAIN, Dataset
 from yoloprep.prepare.marks import COPY_MARK
 from yoloprep.settings.recipe import Recipe
 
-BLOCK_IMAGES = (9, 128)  # fewest and most
+_FEWEST_IN_BLOCK = 9  # images; enough for the largest mosaic
+_MOST_IN_BLOCK = 128
 _BLOCK_BYTES = 180 << 20  # of decoded images
-_MIXING = ("mosaic", "mixup", "cutmix", "copy_paste")
-_MIRRORING = ("fliplr", "flipud", "copy_paste")
+_BYTES_PER_PIXEL = 3
+_MOST_ZOOM_KEPT = 1.5  # sources are held with enough detail for this, and no more, to bound memory
 _COPY_MARKS = re.compile(rf"({COPY_MARK}\d+)+$", re.IGNORECASE)
+_COPY_NUMBER = re.compile(rf"{COPY_MARK}(\d{{1,9}})\.\w+$", re.IGNORECASE | re.MULTILINE)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Copies(SampleSpec):
-    recipe: Recipe
+    """The copies of one block: all those of its first image, then of its second, and so on."""
+
     steps: Sequence[Step]
-    rules: LabelPolicy
+    sizing: Sizing
+    policy: LabelPolicy
     seed: int
-    unmirrored: frozenset[int]
-    first_number: int
-    counts: Sequence[int] = ()  # of copies, for each image of the block
-    families: Sequence[int] = ()  # for each image, a number that it shares with its earlier copies
+    first_number: int  # in the name of each image's first copy
+    counts: Sequence[int]  # for each image, how many copies it gets
+    weights: Sequence[int]  # for each image, how often it is a partner
+    families: Sequence[int]  # for each image, a number that it shares with its earlier copies
 
     def renderer(self, block: Dataset) -> SampleRenderer:
-        weights = [count + self.recipe.copies for count in self.counts]
-        planner = Planner(
-            block, self.recipe, self.steps, self.rules, self.seed, self.unmirrored, weights
-        )
-        renderer = SceneRenderer(
-            block, self.rules, mixes=any(step.name in _MIXING for step in self.steps)
-        )
+        scenes = SceneRenderer(block, self.policy, mixes=any(step.MIXES for step in self.steps))
+        families = self._families(block, scenes)
         sources = owners(np.array(self.counts))
         copies = ranks(sources)
-        numbers = range(self.first_number, self.first_number + max(self.counts))
-        members: dict[int, dict[int, int]] = {}
-        for row, key in enumerate(self.families):
-            members.setdefault(key, {})[row] = self.counts[row]
-        families = {key: Family(planner, renderer, own, numbers) for key, own in members.items()}
 
         def plan_output(output: int, ledger: Ledger) -> SampleRequest | None:
             source = int(sources[output])
             copy = int(copies[output])
             family = families[self.families[source]]
             scene, pixels = family.choose(source, copy)
-            if scene is not None:
-                name = f"{stem_of(block.images.name[source])}{COPY_MARK}{numbers[copy]}"
-                return SampleRequest(name, source, scene, pixels)
-            if copy == family.distinct[source]:  # the first that is lacking speaks for all
-                path = block.images.path[source]
-                if copy or family.has_earlier_copies:
-                    message = f"{copy} of its {self.counts[source]} copies would be distinct"
-                    ledger.report("repeated-copies", path, message)
-                else:
-                    ledger.report("no-new-copy", path, "no step changes it")
-            return None
+            if scene is None:
+                if copy == family.distinct_counts[source]:  # report only the first that is lacking
+                    self._report_lack(family, source, block.images.path[source], ledger)
+                return None
+            name = f"{stem_of(block.images.name[source])}{COPY_MARK}{self.first_number + copy}"
+            return SampleRequest(name, source, scene, pixels)
 
-        return SampleRenderer(renderer, plan_output)
+        return SampleRenderer(scenes, plan_output)
+
+    def _families(self, block: Dataset, scenes: SceneRenderer) -> dict[int, Family]:
+        planner = Planner(
+            block,
+            steps=self.steps,
+            sizing=self.sizing,
+            policy=self.policy,
+            seed=self.seed,
+            weights=self.weights,
+        )
+        members: dict[int, dict[int, int]] = {}
+        for row, family in enumerate(self.families):
+            members.setdefault(family, {})[row] = self.counts[row]
+        return {
+            family: Family(planner, scenes, counts, self.first_number)
+            for family, counts in members.items()
+        }
+
+    def _report_lack(self, family: Family, source: int, path: str, ledger: Ledger) -> None:
+        """Report an image that gets fewer copies than were asked for."""
+        distinct = family.distinct_counts[source]
+        if distinct or family.has_earlier_copies:
+            message = f"{distinct} of its {self.counts[source]} copies would be distinct"
+            ledger.report("repeated-copies", path, message)
+        else:
+            ledger.report("no-new-copy", path, "no step changes it")
 
 
 def blocks(
     dataset: Dataset, recipe: Recipe, steps: Sequence[Step], seed: int, ledger: Ledger
 ) -> list[SampleBlock]:
-    """The training images, shuffled by the seed into blocks that share their pixels."""
+    """Shuffle the training images into blocks, and return each with the copies to make of it."""
+    rows = _training_rows(dataset, seed)
+    if not recipe.native_scale and not any(step.has_effect for step in steps):
+        raise UsageError("every step is off, so copies would equal their originals; name a step")
+    if recipe.native_scale or any(step.never_repeats for step in steps):
+        families = np.arange(len(rows))
+    else:
+        rows, families = _by_family(rows, dataset.images.name)
+    if any(step.MIXES for step in steps):
+        _require_equal_bands(dataset, rows)
+
+    sizing = _sizing(recipe, steps)
+    policy = _label_policy(dataset, recipe, steps, ledger)
+    counts = _copy_counts(dataset, rows, recipe, policy, seed, ledger)
+    first_number = _first_free_number(dataset.images.name)
+    result = []
+    for positions in _divide(families, _block_count(dataset.images.size[rows], sizing)):
+        spec = Copies(
+            steps=steps,
+            sizing=sizing,
+            policy=policy,
+            seed=seed,
+            first_number=first_number,
+            counts=counts[positions].tolist(),
+            weights=(counts[positions] + recipe.copies).tolist(),
+            families=families[positions].tolist(),
+        )
+        result.append(SampleBlock(rows[positions], sum(spec.counts), spec))
+    return result
+
+
+def _training_rows(dataset: Dataset, seed: int) -> Array:
+    """Return the rows of the training images, shuffled."""
     rows = np.flatnonzero(dataset.images.split == TRAIN)
     if not len(rows):
         raise UsageError(
             "only training images are augmented, and there are none; add --split 80/10/10"
         )
-    if not [step for step in steps if step.name != "warp"] and not _warps(recipe):
-        raise UsageError("every step is off, so copies would equal their originals; name a step")
-    names = dataset.images.name
-    rows = np.array(shuffled(rows.tolist(), seed, names))
-    families = np.arange(len(rows))
-    if not _warps(recipe) and not recipe.jitter:  # else no copy can repeat another
-        rows, families = _by_family(rows, names)
-    if any(step.name in _MIXING for step in steps):
-        _require_equal_bands(dataset, rows)
-    counts = np.full(len(rows), recipe.copies)
-    mirrors = any(step.name in _MIRRORING for step in steps)
-    twins, unmirrored = mirror_rules(dataset, recipe, mirrors, ledger)
-    rules = LabelPolicy(recipe, twins, recipe.box_fit == "ellipse")
-    if recipe.balance:
-        counts = balanced_copies(dataset.take(rows), recipe, rules.mirror_labels, seed)
-    if not recipe.originals and len(unused := rows[counts == 0]):
-        ledger.drop("not-sampled", dataset.counts[unused].sum())
-        ledger.images_dropped["not-sampled"] += len(unused)
-    earlier = re.findall(rf"{COPY_MARK}(\d{{1,9}})\.\w+$", "\n".join(names), re.M | re.I)
-    first_number = max(map(int, earlier), default=0) + 1
-    producer = Copies(recipe, steps, rules, seed, unmirrored, first_number)
-    positions = np.arange(len(rows))
-    even = np.array_split(positions, _block_count(dataset.images.size[rows], recipe))
-    starts = np.unique([families[own[0]] for own in even])  # a family stays in one block
-    return [
-        SampleBlock(
-            rows[own],
-            int(counts[own].sum()),
-            replace(producer, counts=counts[own].tolist(), families=families[own].tolist()),
-        )
-        for own in np.split(positions, starts[1:])
-    ]
+    return np.array(shuffled(rows.tolist(), seed, dataset.images.name))
 
 
 def _by_family(rows: Array, names: Array) -> tuple[Array, Array]:
-    """Return the rows with each image's earlier copies beside it, and where each family starts."""
+    """Return the rows with each image's earlier copies beside it, and each one's family.
+
+    A family is given as the position of its first member.
+    """
     stems = [stem_of(name) for name in names.tolist()]
     families: dict[str, list[int]] = {}
     for row in rows.tolist():
         families.setdefault(_COPY_MARKS.sub("", stems[row]), []).append(row)
     # The original goes first, since its copies are compressed only once.
-    ordered = [sorted(own, key=stems.__getitem__) for own in families.values()]
-    sizes = np.array([len(own) for own in ordered])
+    ordered = [sorted(members, key=lambda row: stems[row]) for members in families.values()]
+    sizes = np.array([len(members) for members in ordered])
     return np.concatenate(ordered), offsets(sizes)[:-1].repeat(sizes)
 
 
@@ -143,18 +163,65 @@ def _require_equal_bands(dataset: Dataset, rows: Array) -> None:
         )
 
 
-def _warps(recipe: Recipe) -> bool:
-    strengths = (recipe.degrees, recipe.translate, recipe.scale, recipe.shear, recipe.perspective)
-    return any(strengths) or recipe.scale_centre != 1 or recipe.native_scale
+def _sizing(recipe: Recipe, steps: Sequence[Step]) -> Sizing:
+    zoom = 1.0
+    for step in steps:
+        zoom = step.most_zoom(zoom)
+    most_zoom = max(1, min(zoom, _MOST_ZOOM_KEPT))
+    return Sizing(recipe.side, recipe.fit, recipe.native_scale, most_zoom)
 
 
-def _block_count(sizes: Array, recipe: Recipe) -> int:
-    """From the images alone, never from the machine, since blocks decide the bytes."""
-    held = sizes.astype(float)
-    if recipe.side and not recipe.native_scale:
-        longest = sizes if recipe.fit == "stretch" else sizes.max(axis=1, keepdims=True)
-        held *= np.minimum(1, recipe.side * most_zoom(recipe) / longest)
-    images = np.clip(_BLOCK_BYTES // (3 * held.prod(axis=1).mean()), *BLOCK_IMAGES)
-    count = math.ceil(len(sizes) / images)
-    count += count > 1 and count % 2  # cores come in pairs
-    return max(1, min(count, len(sizes) // BLOCK_IMAGES[0]))
+def _label_policy(
+    dataset: Dataset, recipe: Recipe, steps: Sequence[Step], ledger: Ledger
+) -> LabelPolicy:
+    rules = mirror_rules(dataset, recipe, ledger, mirrors=any(step.MIRRORS for step in steps))
+    return LabelPolicy(
+        visibility=recipe,
+        mirror_labels=rules.twins,
+        never_mirrored=rules.never_mirrored,
+        ellipses=recipe.box_fit == "ellipse",
+    )
+
+
+def _copy_counts(
+    dataset: Dataset, rows: Array, recipe: Recipe, policy: LabelPolicy, seed: int, ledger: Ledger
+) -> Array:
+    """Return how many copies each of these images gets, and count those that are left out."""
+    if not recipe.balance:
+        return np.full(len(rows), recipe.copies)
+    counts = balanced_copies(dataset.take(rows), recipe, policy.mirror_labels, seed)
+    unused = rows[counts == 0]
+    if len(unused) and not recipe.originals:
+        ledger.drop("not-sampled", dataset.counts[unused].sum())
+        ledger.images_dropped["not-sampled"] += len(unused)
+    return counts
+
+
+def _first_free_number(names: Array) -> int:
+    """Return a number above that of every copy that an earlier run made."""
+    earlier = _COPY_NUMBER.findall("\n".join(names))
+    return max(map(int, earlier), default=0) + 1
+
+
+def _block_count(sizes: Array, sizing: Sizing) -> int:
+    """Return how many blocks images of these (N, 2) sizes need, to bound a worker's memory.
+
+    It never depends on the machine, since the blocks decide which images are mixed.
+    """
+    decoded_sizes = sizes.astype(float)
+    if sizing.side and not sizing.native_scale:
+        fitted_sides = sizes if sizing.fit == "stretch" else sizes.max(axis=1, keepdims=True)
+        decoded_sizes *= np.minimum(1, sizing.side * sizing.most_zoom / fitted_sides)
+    mean_bytes = _BYTES_PER_PIXEL * decoded_sizes.prod(axis=1).mean()
+    images_in_block = np.clip(_BLOCK_BYTES // mean_bytes, _FEWEST_IN_BLOCK, _MOST_IN_BLOCK)
+    count = math.ceil(len(sizes) / images_in_block)
+    if count > 1 and count % 2 == 1:  # cores come in pairs
+        count += 1
+    return max(1, min(count, len(sizes) // _FEWEST_IN_BLOCK))
+
+
+def _divide(families: Array, count: int) -> list[Array]:
+    """Return the positions in each of up to `count` near-equal blocks. No family is parted."""
+    positions = np.arange(len(families))
+    starts = np.unique([families[part[0]] for part in np.array_split(positions, count)])
+    return np.split(positions, starts[1:])

@@ -1,155 +1,179 @@
-"""Running steps to draw a scene. Everything random happens here, from metadata alone."""
+"""Plan scenes by running steps. Every random choice is made here, without reading a pixel."""
 
 import random
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import accumulate
-from typing import NamedTuple
+from typing import ClassVar
 
 import numpy as np
 
+from yoloprep.augmentation.fitting import Sizing, fitted, fitted_size
 from yoloprep.augmentation.project import LabelPolicy
 from yoloprep.augmentation.scene import Scene
 from yoloprep.core.arrays import Array
 from yoloprep.core.seeds import seed_of
 from yoloprep.geometry import transforms
-from yoloprep.geometry.transforms import Point, Size
+from yoloprep.geometry.transforms import Size
 from yoloprep.model.dataset import Dataset
-from yoloprep.settings.recipe import Recipe
 
-_MOST_ZOOM_KEPT = 1.5  # sources are held with enough detail for this, and no more, to bound memory
+_TRIES_FOR_NEW_IMAGE = 8  # after these, an image may appear twice in one scene
 
 
-class Step(NamedTuple):
-    name: str  # seeds its draws, so adding a step changes no other's
-    apply: Callable[[Scene, StepContext], Scene]
+@dataclass(frozen=True, kw_only=True)
+class Step(ABC):
+    """One augmentation. A subclass holds its parameters as fields, and defines `apply`."""
+
+    MIXES: ClassVar[bool] = False  # whether it may bring in other images of the block
+    MIRRORS: ClassVar[bool] = False  # whether it may show an image in a mirror
+
+    name: str  # seeds its choices, so that adding a step changes no other's
     probability: float = 1
-    shapes_partners: bool = False  # whether a later step's partner goes through it too
+    applies_to_partners: bool = False  # whether a later step's partner goes through it too
 
-
-def fitted_size(size: Sequence[int], side: int | None, fit: str) -> Size:
-    if side is None:
-        return size[0], size[1]
-    if fit == "stretch":
-        return side, side
-    ratio = side / max(size)
-    return max(1, round(size[0] * ratio)), max(1, round(size[1] * ratio))
-
-
-def fitted(source: int, size: Sequence[int], target: Size, zoom: float = 1) -> Scene:
-    """A whole image at the target size, held with enough detail to be zoomed this much more."""
-    x, y = target[0] / size[0], target[1] / size[1]
-    scene = Scene.of(source, (size[0], size[1]), (min(1, x * zoom), min(1, y * zoom)))
-    return Scene(target, (scene.layers[0]._replace(matrix=transforms.zoom(x, y)),))
-
-
-def centring(inner: Size, outer: Size) -> Point:
-    """Whole pixels, so that padding never blurs."""
-    return (outer[0] - inner[0]) // 2, (outer[1] - inner[1]) // 2
-
-
-def most_zoom(recipe: Recipe) -> float:
-    zoom = recipe.scale_centre * (1 + recipe.scale) / (1 - 2 * recipe.jitter)
-    return max(1, min(zoom, _MOST_ZOOM_KEPT))
-
-
-@dataclass(frozen=True)
-class Planner:
-    """Draws the scenes of one block of images, which lend pixels only to each other."""
-
-    dataset: Dataset
-    recipe: Recipe
-    steps: Sequence[Step]
-    rules: LabelPolicy
-    seed: int
-    unmirrored: frozenset[int]  # classes that must never be seen in a mirror
-    weights: Sequence[int]  # how often each image is to be a partner
-    _loaded: dict[int, Scene] = field(default_factory=dict)
-
-    @cached_property
-    def sizes(self) -> list[list[int]]:
-        sizes: list[list[int]] = self.dataset.images.size.tolist()
-        return sizes
-
-    @cached_property
-    def thresholds(self) -> list[int]:
-        return list(accumulate(self.weights))
-
-    @cached_property
-    def protected(self) -> Array:
-        """For each image, whether it must not be mirrored."""
-        objects, mask = self.dataset.objects, np.zeros(len(self.sizes), bool)
-        mask[objects.image[np.isin(objects.label, list(self.unmirrored))]] = True
-        return mask
-
-    def load(self, source: int, rng: random.Random) -> Scene:
-        size, side = self.sizes[source], self.recipe.side
-        if side and self.recipe.native_scale:
-            crop = min(size[0], side), min(size[1], side)
-            x, y = (rng.randint(0, whole - part) for whole, part in zip(size, crop, strict=True))
-            return fitted(source, size, (size[0], size[1])).transformed(
-                transforms.shift(-x, -y), crop
-            )
-        return self.whole(source)
-
-    def whole(self, source: int) -> Scene:
-        if source not in self._loaded:
-            size = self.sizes[source]
-            target = fitted_size(size, self.recipe.side, self.recipe.fit)
-            self._loaded[source] = fitted(source, size, target, most_zoom(self.recipe))
-        return self._loaded[source]
-
-    def plan(self, source: int, copy: int, attempt: int = 0, least_chance: float = 0) -> Scene:
-        """Draw a scene, in which each step has at least this probability."""
-        side, (width, height) = self.recipe.side, self.sizes[source]
-        key = f"{self.seed}/{self.dataset.images.name[source]}/{copy}/{attempt}"
-        size = (side, side) if side else (width, height)
-        return StepContext(self, source, key, size, least_chance, self.steps).run()
-
-
-@dataclass
-class StepContext:
-    """What a step may use while one scene is drawn."""
-
-    planner: Planner
-    source: int
-    key: str
-    size: Size  # of the output
-    least_chance: float
-    steps: Sequence[Step]
-    rng: random.Random = field(init=False)
-    position: int = 0
+    @abstractmethod
+    def apply(self, scene: Scene, context: StepContext) -> Scene:
+        """Return the edited scene. Take everything random from `context.rng`."""
 
     @property
-    def recipe(self) -> Recipe:
-        return self.planner.recipe
+    def is_on(self) -> bool:
+        """Whether it belongs in the pipeline."""
+        return self.probability > 0
+
+    @property
+    def has_effect(self) -> bool:
+        """Whether it can make a copy differ from its original."""
+        return True
+
+    @property
+    def never_repeats(self) -> bool:
+        """Whether it always resamples the image in a new way, so that no two copies are equal."""
+        return False
+
+    def most_zoom(self, before: float) -> float:
+        """Return the greatest enlargement of a source after this step, given that before it."""
+        return before
+
+
+class Planner:
+    """Plans the scenes of one block of images, which are mixed only with each other."""
+
+    def __init__(
+        self,
+        block: Dataset,
+        *,
+        steps: Sequence[Step],
+        sizing: Sizing,
+        policy: LabelPolicy,
+        seed: int,
+        weights: Sequence[int],
+    ) -> None:
+        """`weights` says how often each image is to be a partner, relative to the others."""
+        self.block = block
+        self.steps = steps
+        self.sizing = sizing
+        self.policy = policy
+        self.never_mirrored = _images_with(block, policy.never_mirrored)  # a flag for each image
+        self._seed = seed
+        self._sizes: list[list[int]] = block.images.size.tolist()
+        self._cumulative_weights = list(accumulate(weights))
+        self._whole_scenes: dict[int, Scene] = {}
+
+    def plan(
+        self, source: int, number: int, attempt: int = 0, least_probability: float = 0
+    ) -> Scene:
+        """Return the scene of an image's copy with this number.
+
+        Each attempt makes other choices. Every step runs with at least `least_probability`.
+        """
+        width, height = self._sizes[source]
+        side = self.sizing.side
+        size = (side, side) if side else (width, height)
+        key = f"{self._seed}/{self.block.images.name[source]}/{number}/{attempt}"
+        return StepContext(self, source, key, size, least_probability, self.steps).run()
+
+    def starting_scene(self, source: int, rng: random.Random) -> Scene:
+        """Return an image as steps receive it: whole, or at native scale a random crop."""
+        side = self.sizing.side
+        if not (side and self.sizing.native_scale):
+            return self.whole(source)
+        width, height = self._sizes[source]
+        crop = (min(width, side), min(height, side))
+        left = rng.randint(0, width - crop[0])
+        top = rng.randint(0, height - crop[1])
+        return Scene.of(source, (width, height)).transformed(transforms.shift(-left, -top), crop)
+
+    def whole(self, source: int) -> Scene:
+        """Return a whole image, resized to fit the output but not padded."""
+        if source not in self._whole_scenes:
+            size = self._sizes[source]
+            target = fitted_size(size, self.sizing.side, self.sizing.fit)
+            self._whole_scenes[source] = fitted(source, size, target, self.sizing.most_zoom)
+        return self._whole_scenes[source]
+
+    def choose_image(self, rng: random.Random, avoiding: Sequence[int]) -> int:
+        """Return the row of a random image, and try not to return one of `avoiding`."""
+        rows = range(len(self._sizes))
+        for _ in range(_TRIES_FOR_NEW_IMAGE):
+            [row] = rng.choices(rows, cum_weights=self._cumulative_weights)
+            if row not in avoiding:
+                break
+        return row
+
+
+class StepContext:
+    """Runs the steps for one scene, and offers them a random generator and other images."""
+
+    def __init__(
+        self,
+        planner: Planner,
+        source: int,
+        key: str,
+        size: Size,
+        least_probability: float,
+        steps: Sequence[Step],
+    ) -> None:
+        """`key` names the scene, and decides every random choice."""
+        self.planner = planner
+        self.size = size  # of the output
+        self.rng = random.Random(seed_of(key))
+        self._source = source
+        self._key = key
+        self._least_probability = least_probability
+        self._steps = steps
+        self._position = 0  # of the step that is running
 
     def run(self) -> Scene:
-        self.rng = random.Random(seed_of(self.key))
-        scene = self.planner.load(self.source, self.rng)
-        for self.position, step in enumerate(self.steps):  # noqa: B020
-            self.rng.seed(seed_of(self.key, step.name))
-            if self.rng.random() < max(step.probability, self.least_chance):
+        """Return the scene after every step has had its chance."""
+        scene = self.planner.starting_scene(self._source, self.rng)
+        for position, step in enumerate(self._steps):
+            self._position = position
+            self.rng.seed(seed_of(self._key, step.name))
+            if self.rng.random() < max(step.probability, self._least_probability):
                 scene = step.apply(scene, self)
         return scene
 
-    def others(self, count: int) -> list[int]:
-        """Images of the block, different from this one and from each other where it has enough."""
-        planner, chosen = self.planner, [self.source]
-        rows = range(len(planner.sizes))
-        for _ in range(count):
-            for _ in range(8):
-                [row] = self.rng.choices(rows, cum_weights=planner.thresholds)
-                if row not in chosen:
-                    break
-            chosen.append(row)
-        return chosen[1:]
+    def other_images(self, count: int) -> list[Scene]:
+        """Return random images that no step has touched; all different, if there are enough."""
+        return [self.planner.starting_scene(row, self.rng) for row in self._other_rows(count)]
 
     def partner(self) -> Scene:
-        """Another image, with draws of its own for the steps so far."""
-        steps = [step for step in self.steps[: self.position] if step.shapes_partners]
-        key = f"{self.key}/{self.steps[self.position].name}"
-        return StepContext(
-            self.planner, self.others(1)[0], key, self.size, self.least_chance, steps
-        ).run()
+        """Return a random image that went through the earlier steps, with choices of its own."""
+        steps = [step for step in self._steps[: self._position] if step.applies_to_partners]
+        key = f"{self._key}/{self._steps[self._position].name}"
+        [row] = self._other_rows(1)
+        return StepContext(self.planner, row, key, self.size, self._least_probability, steps).run()
+
+    def _other_rows(self, count: int) -> list[int]:
+        chosen = [self._source]
+        for _ in range(count):
+            chosen.append(self.planner.choose_image(self.rng, avoiding=chosen))
+        return chosen[1:]
+
+
+def _images_with(block: Dataset, labels: frozenset[int]) -> Array:
+    """Return a mask of the images that have an object of any of these classes."""
+    mask = np.zeros(len(block.images), bool)
+    mask[block.objects.image[np.isin(block.objects.label, list(labels))]] = True
+    return mask

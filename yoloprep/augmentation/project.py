@@ -1,8 +1,11 @@
-"""The labels of scenes. Many are done at once, since NumPy's cost is mostly per call."""
+"""Work out the labels of scenes, in four steps: clip, occlude, transform and filter.
+
+Many scenes are done at once, since NumPy's cost is mostly per call.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,147 +16,228 @@ from yoloprep.geometry.outlines import Outlines
 from yoloprep.model.dataset import Dataset, Objects
 from yoloprep.settings.commands import Visibility
 
-_WHOLE = 1 - 1e-9
+_ROUNDING = 1e-9
+_WHOLE = 1 - _ROUNDING  # an object that shows less than this share is cut
 _THINNEST = 0.05  # pixels; less would be written as nothing, whatever --min-size says
 
 
 @dataclass(frozen=True)
 class LabelPolicy:
+    """Which objects keep their labels, and what mirrors and turns do to them."""
+
     visibility: Visibility = field(default_factory=Visibility)
     mirror_labels: dict[int, int] = field(default_factory=dict)  # what a class becomes in a mirror
+    never_mirrored: frozenset[int] = frozenset()  # classes that must not be seen in a mirror
     ellipses: bool = False  # refit a bare box from the ellipse in it, not from its corners
 
 
 class Projection(NamedTuple):
-    seen: Objects  # everything that shows at all; `image` counts the scenes
-    layer: Array  # for each, its layer's position in its scene
-    member: Array  # for each, its position among its source's objects
-    low_visibility: Array  # too little of it shows
-    small: Array
-    unseen: int  # objects of the sources that do not show
+    """The objects of some scenes. Each array has a row for each object of `seen`."""
+
+    seen: Objects  # all that show at all, in output pixels; `image` is the scene's position
+    layer: Array  # the position of the object's layer in its scene
+    member: Array  # the object's position among its source's objects
+    low_visibility: Array  # whether too little of it shows
+    small: Array  # whether enough shows, but it is too small
+    unseen: int  # how many objects of the sources do not show
 
     @property
     def kept(self) -> Array:
+        """A mask of the objects that keep their labels."""
         return ~(self.low_visibility | self.small)
 
 
-def project(dataset: Dataset, scenes: Sequence[Scene], rules: LabelPolicy) -> Projection:
-    placed = [
-        (number, position, layer)
-        for number, scene in enumerate(scenes)
-        for position, layer in enumerate(scene.layers)
-        if layer.source != PADDING
-    ]
-    layers = [layer for _, _, layer in placed]
-    covers = [_covers(scenes[number], position) for number, position, _ in placed]
-    scene_of, position_of, source = (
-        np.array([(n, p, each.source) for n, p, each in placed], int).reshape(-1, 3).T
-    )
-    windows = np.array([transforms.bounds(layer.window) for layer in layers]).reshape(-1, 4)
-    plain = np.array([layer.is_upright for layer in layers], bool) & ~np.array(
-        list(map(bool, covers)), bool
-    )
+class _Layers:
+    """The image layers of all the scenes, as columns."""
 
-    counts = dataset.counts[source]
-    rows, layer = spans(dataset.starts[source], counts), owners(counts)
-    whole = dataset.objects.box[rows]
-    box = boxes.clipped(whole, windows[layer])
-    share = boxes.areas(box) / boxes.areas(whole)
-    showing = np.flatnonzero(share > 1e-9)
-    rows, layer, box, share = rows[showing], layer[showing], box[showing], share[showing]
-    objects = dataset.objects.take(rows)
-    drawn = objects.outline.present
-    points = objects.keypoints[..., :2]
-    hidden: Any = ((points < windows[layer, None, :2]) | (points > windows[layer, None, 2:])).any(
-        axis=2
-    )
+    def __init__(self, scenes: Sequence[Scene]) -> None:
+        self.all: list[Layer] = []
+        self.covers: list[list[Layer]] = []  # the later layers that may hide each
+        places = []
+        for number, scene in enumerate(scenes):
+            for position, layer in enumerate(scene.layers):
+                if layer.source != PADDING:
+                    self.all.append(layer)
+                    self.covers.append(_covers(scene, position))
+                    places.append((number, position, layer.source))
+        self.scene, self.position, self.source = np.array(places, int).reshape(-1, 3).T
 
-    # Clipping a box is exact only while everything is an upright rectangle.
-    shaped = np.flatnonzero(~plain[layer] | (drawn & (share < _WHOLE)))
-    if len(shaped):
-        from yoloprep.augmentation.visible import visible_parts
-
-        part = objects.take(shaped)
-        if rules.ellipses:
-            turned = np.array([not transforms.keeps_axes(layers[n].matrix) for n in layer[shaped]])
-            bare = np.flatnonzero(turned & ~part.outline.present)
-            rounded = Outlines.uniform(boxes.ellipses(part.box[bare]))
-            part = replace(part, outline=part.outline.replaced(bare, rounded))
-        outline, share[shaped], hidden[shaped] = visible_parts(
-            dataset, part, layer[shaped], layers, covers
-        )
-        objects = replace(objects, outline=objects.outline.replaced(shaped, outline))
-
-    objects.keypoints[hidden] = 0
-    matrices = np.array([each.matrix for each in layers], float).reshape(-1, 9)
-    objects = replace(objects, box=box, image=scene_of[layer]).moved(matrices[layer])
-    if len(shaped):
-        objects.box[shaped] = objects.outline[shaped].extents(objects.box[shaped])
-        objects = replace(objects, outline=objects.outline.only(drawn))
-    image_sizes = np.array([scene.size for scene in scenes]).reshape(-1, 2)[objects.image]
-    cut = share < _WHOLE
-    objects = replace(
-        objects,
-        box=boxes.clipped(objects.box, boxes.whole(image_sizes)),
-        truncated=objects.truncated | cut,
-    )
-    mirrored = np.array([each.scale < 0 for each in layers], bool)[layer]
-    objects = _as_in_mirror(dataset, objects, mirrored, rules)
-
-    sides, limits = boxes.sides(objects.box), rules.visibility
-    shortest, longest = sides.min(axis=1), sides.max(axis=1)
-    low_visibility = cut & (share < limits.min_visibility)
-    small = ~low_visibility & (
-        (np.where(cut, shortest, longest) < limits.min_size - 1e-9) | (cut & (shortest < _THINNEST))
-    )
-    if dataset.task == "obb":
-        from yoloprep.geometry import oriented
-
-        left = np.flatnonzero(cut & objects.outline.present)
-        wholes = dataset.objects.outline[rows[left]]
-        moves = matrices[layer[left]]
-        outline = oriented.refitted(objects.outline, left, image_sizes, wholes, moves)
-        objects = replace(objects, outline=outline)
-    member = rows - dataset.starts[source][layer]
-    projection = Projection(
-        objects, position_of[layer], member, low_visibility, small, int(counts.sum() - len(rows))
-    )
-    return projection if share.all() else _only(projection, share > 0)
+        windows = [transforms.bounds(layer.window) for layer in self.all]
+        self.window = np.array(windows).reshape(-1, 4)
+        self.matrix = np.array([layer.matrix for layer in self.all], float).reshape(-1, 9)
+        self.output_size = np.array([scene.size for scene in scenes]).reshape(-1, 2)[self.scene]
+        self.is_upright = np.array([layer.is_upright for layer in self.all], bool)
+        self.is_covered = np.array([bool(covers) for covers in self.covers], bool)
+        self.is_mirrored = np.array([layer.area_scale < 0 for layer in self.all], bool)
 
 
-def unlabelled_parts(dataset: Dataset, scenes: Sequence[Scene], rules: LabelPolicy) -> Objects:
+@dataclass
+class _Parts:
+    """What shows of each object in each layer, in the source's pixels."""
+
+    objects: Objects  # whole, but for the outlines that `_occlude` has cut
+    row: Array  # in the dataset's objects
+    layer: Array  # in `_Layers`
+    box: Array  # (N, 4), clipped to the layer's window
+    share: Array  # of the object's area that shows
+    hidden_keypoints: Array  # (N, K)
+    has_outline: Array  # whether the source gave it one
+    as_polygon: Array  # the positions of the parts for which clipping a box is not exact
+
+
+def project(dataset: Dataset, scenes: Sequence[Scene], policy: LabelPolicy) -> Projection:
+    """Return the objects that show in these scenes, and which of them keep their labels."""
+    layers = _Layers(scenes)
+    parts = _clip(dataset, layers)
+    _occlude(dataset, layers, parts, policy)
+    objects = _transform(dataset, layers, parts, policy)
+    return _filter(dataset, layers, parts, objects, policy.visibility)
+
+
+def unlabelled_parts(dataset: Dataset, scenes: Sequence[Scene], policy: LabelPolicy) -> Objects:
     """Return what shows of the objects, such as crowds, that were dropped before planning."""
     if len(dataset.with_unlabelled.objects) == len(dataset.objects):
         return Objects.of(0)
-    found = project(dataset.with_unlabelled, scenes, rules)
-    places = zip(found.seen.image.tolist(), found.layer.tolist(), strict=True)
+    projection = project(dataset.with_unlabelled, scenes, policy)
+    places = zip(projection.seen.image.tolist(), projection.layer.tolist(), strict=True)
     sources = [scenes[scene].layers[layer].source for scene, layer in places]
-    return found.seen.take(np.flatnonzero(found.member >= dataset.counts[sources]))
-
-
-def _only(projection: Projection, mask: Array) -> Projection:
-    seen, layer, member, low_visibility, small, unseen = projection
-    columns = (layer[mask], member[mask], low_visibility[mask], small[mask])
-    return Projection(seen.take(np.flatnonzero(mask)), *columns, unseen + int((~mask).sum()))
+    is_unlabelled = projection.member >= dataset.counts[sources]
+    return projection.seen.take(np.flatnonzero(is_unlabelled))
 
 
 def _covers(scene: Scene, position: int) -> list[Layer]:
-    """The later layers that hide this one. A blended layer hides only its own side of the blend."""
+    """Return the later layers that hide this one. One in a blend hides only its own side."""
     opacity = scene.layers[position].opacity
-    return [
-        top for top in scene.layers[position + 1 :] if top.pasted and top.opacity in (1, opacity)
-    ]
+    later = scene.layers[position + 1 :]
+    return [layer for layer in later if layer.pasted and layer.opacity in (1, opacity)]
 
 
-def _as_in_mirror(
-    dataset: Dataset, objects: Objects, mirrored: Array, rules: LabelPolicy
+def _clip(dataset: Dataset, layers: _Layers) -> _Parts:
+    """Clip each source's objects to the box round the layer's window, and skip those outside."""
+    counts = dataset.counts[layers.source]
+    row = spans(dataset.starts[layers.source], counts)
+    layer = owners(counts)
+    whole = dataset.objects.box[row]
+    box = boxes.clipped(whole, layers.window[layer])
+    share = boxes.areas(box) / boxes.areas(whole)
+
+    inside = np.flatnonzero(share > _ROUNDING)
+    row = row[inside]
+    layer = layer[inside]
+    share = share[inside]
+    objects = dataset.objects.take(row)
+
+    points = objects.keypoints[..., :2]
+    window = layers.window[layer, None]
+    outside: Array = (points < window[..., :2]) | (points > window[..., 2:])
+    is_plain = layers.is_upright & ~layers.is_covered
+    has_outline = objects.outline.present
+    return _Parts(
+        objects=objects,
+        row=row,
+        layer=layer,
+        box=box[inside],
+        share=share,
+        hidden_keypoints=outside[..., 0] | outside[..., 1],
+        has_outline=has_outline,
+        as_polygon=np.flatnonzero(~is_plain[layer] | (has_outline & (share < _WHOLE))),
+    )
+
+
+def _occlude(dataset: Dataset, layers: _Layers, parts: _Parts, policy: LabelPolicy) -> None:
+    """Cut the polygons in `parts` to their exact windows, less what later layers cover."""
+    rows = parts.as_polygon
+    if not len(rows):
+        return
+    from yoloprep.augmentation.visible import visible_parts  # Shapely is slow to import
+
+    objects = parts.objects.take(rows)
+    layer = parts.layer[rows]
+    if policy.ellipses:
+        objects = _with_ellipses(objects, [layers.all[number] for number in layer])
+    visible = visible_parts(dataset, objects, layer, layers.all, layers.covers)
+    outline = parts.objects.outline.replaced(rows, visible.outline)
+    parts.objects = replace(parts.objects, outline=outline)
+    parts.share[rows] = visible.share
+    parts.hidden_keypoints[rows] = visible.hidden_keypoints
+
+
+def _with_ellipses(objects: Objects, layers: Sequence[Layer]) -> Objects:
+    """Give each bare box whose layer is turned the outline of the ellipse in it."""
+    is_turned = np.array([not transforms.keeps_axes(layer.matrix) for layer in layers])
+    rows = np.flatnonzero(is_turned & ~objects.outline.present)
+    ellipses = Outlines.uniform(boxes.ellipses(objects.box[rows]))
+    return replace(objects, outline=objects.outline.replaced(rows, ellipses))
+
+
+def _transform(dataset: Dataset, layers: _Layers, parts: _Parts, policy: LabelPolicy) -> Objects:
+    """Return the parts as objects in the output's pixels."""
+    matrices = layers.matrix[parts.layer]
+    output_sizes = layers.output_size[parts.layer]
+    is_cut = parts.share < _WHOLE
+
+    objects = replace(parts.objects, box=parts.box, image=layers.scene[parts.layer])
+    objects.keypoints[parts.hidden_keypoints] = 0
+    objects = objects.moved(matrices)
+    rows = parts.as_polygon
+    if len(rows):
+        objects.box[rows] = objects.outline[rows].extents(objects.box[rows])
+        objects = replace(objects, outline=objects.outline.only(parts.has_outline))
+    objects = replace(
+        objects,
+        box=boxes.clipped(objects.box, boxes.whole(output_sizes)),
+        truncated=objects.truncated | is_cut,
+    )
+    objects = _swap_left_and_right(dataset, objects, layers.is_mirrored[parts.layer], policy)
+
+    if dataset.task == "obb":  # what is left of an oriented box keeps the angle of the whole
+        from yoloprep.geometry import oriented
+
+        rows = np.flatnonzero(is_cut & objects.outline.present)
+        wholes = dataset.objects.outline[parts.row[rows]]
+        outline = oriented.refitted(objects.outline, rows, output_sizes, wholes, matrices[rows])
+        objects = replace(objects, outline=outline)
+    return objects
+
+
+def _swap_left_and_right(
+    dataset: Dataset, objects: Objects, is_mirrored: Array, policy: LabelPolicy
 ) -> Objects:
-    """A left eye, or a left turn, is a right one in a mirror."""
-    label, keypoints = objects.label.copy(), objects.keypoints
-    for number, name in enumerate(dataset.classes if dataset.skeletons else ()):
-        if name in dataset.skeletons and (order := dataset.skeletons[name].flip_order()):
-            rows = mirrored & (objects.label == number)
-            keypoints[rows, : len(order)] = keypoints[rows][:, order]
-    for old, new in rules.mirror_labels.items():
-        label[mirrored & (objects.label == old)] = new
+    """Swap the twin keypoints and twin classes of mirrored objects; keypoints in place."""
+    for name, skeleton in dataset.skeletons.items():
+        order = skeleton.flip_order()
+        if order and name in dataset.classes:
+            rows = is_mirrored & (objects.label == dataset.classes.index(name))
+            objects.keypoints[rows, : len(order)] = objects.keypoints[rows][:, order]
+    label = objects.label.copy()
+    for old, new in policy.mirror_labels.items():
+        label[is_mirrored & (objects.label == old)] = new
     return replace(objects, label=label)
+
+
+def _filter(
+    dataset: Dataset, layers: _Layers, parts: _Parts, objects: Objects, limits: Visibility
+) -> Projection:
+    """Leave out the objects that are wholly hidden, and mark those that show too little."""
+    is_cut = parts.share < _WHOLE
+    low_visibility = is_cut & (parts.share < limits.min_visibility)
+
+    sides = boxes.sides(objects.box)
+    shortest = sides.min(axis=1)
+    longest = sides.max(axis=1)
+    size = np.where(is_cut, shortest, longest)  # a whole object may well be thin
+    is_sliver = is_cut & (shortest < _THINNEST)
+    small = ~low_visibility & ((size < limits.min_size - _ROUNDING) | is_sliver)
+
+    seen = np.flatnonzero(parts.share > 0)
+    if len(seen) < len(objects):
+        objects = objects.take(seen)
+    layer = parts.layer[seen]
+    return Projection(
+        seen=objects,
+        layer=layers.position[layer],
+        member=parts.row[seen] - dataset.starts[layers.source[layer]],
+        low_visibility=low_visibility[seen],
+        small=small[seen],
+        unseen=int(dataset.counts[layers.source].sum()) - len(seen),
+    )

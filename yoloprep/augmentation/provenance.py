@@ -28,7 +28,7 @@ class ProvenanceRecorder:
             image=name,
             split=SPLITS[images.split[source]],
             size=scene.size,
-            steps=dict(scene.drawn),
+            steps=dict(scene.params),
             sources=[self._source_record(layer) for layer in layers],
             originals=list(dict.fromkeys(originals)),
             augmented=names_a_copy(name) or shows_a_copy,

@@ -1,63 +1,78 @@
-"""The pixels of a scene. Each layer is resampled once, straight into its place in the output."""
+"""Render pixels from a plan. Each layer is resampled once, straight into its place."""
+
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from yoloprep.augmentation.render_plan import RenderPlan, Warp
-from yoloprep.augmentation.scene import Scene
+from yoloprep.augmentation.scene import ColourOp
 from yoloprep.core.arrays import Array
 from yoloprep.files import pixels
 from yoloprep.geometry import masks
 
+_ALPHA = 3  # its position among the channels
 
-def render(sketch: RenderPlan) -> Array:
-    if sketch.padding.ndim == 2:
-        bands = range(len(sketch.padding))
-        return np.stack([render(_one_band(sketch, band)) for band in bands], axis=2)
-    canvas = _blank(sketch)
-    for opacity, strokes in sketch.blend_groups:
-        coat = canvas if opacity == 1 else _blank(sketch)
-        for stroke in strokes:
-            _draw(stroke, coat)
+
+def render(plan: RenderPlan) -> Array:
+    """Return the (height, width, channels) image, before any change of colours.
+
+    An image with bands has the shape (height, width, bands, 1).
+    """
+    if plan.padding.ndim == 2:
+        bands = [render(_one_band(plan, band)) for band in range(len(plan.padding))]
+        return np.stack(bands, axis=2)
+    canvas = _blank(plan)
+    for opacity, warps in plan.blend_groups:
+        target = canvas if opacity == 1 else _blank(plan)
+        for warp in warps:
+            _render_warp(warp, target)
         if opacity != 1:
-            cv2.addWeighted(canvas, 1 - opacity, coat, opacity, 0, dst=canvas)
+            cv2.addWeighted(canvas, 1 - opacity, target, opacity, 0, dst=canvas)
     return canvas
 
 
-def _one_band(sketch: RenderPlan, band: int) -> RenderPlan:
+def apply_colour_ops(image: Array, colour_ops: Sequence[ColourOp]) -> Array:
+    """Return the image with its colours changed, perhaps in place. Alpha stays as it is."""
+    if not colour_ops:
+        return image
+    if pixels.has_bands(image):
+        return pixels.by_band(lambda band: apply_colour_ops(band, colour_ops), image)
+    if image.shape[2] > _ALPHA:
+        colours = apply_colour_ops(image[..., :_ALPHA].copy(), colour_ops)
+        return np.dstack([colours, image[..., _ALPHA]])
+    for function, arguments in colour_ops:
+        image = function(image, *arguments).reshape(image.shape)  # OpenCV drops a lone channel
+    return image
+
+
+def _one_band(plan: RenderPlan, band: int) -> RenderPlan:
     blend_groups = [
-        (opacity, [stroke._replace(source=stroke.source[:, :, band]) for stroke in strokes])
-        for opacity, strokes in sketch.blend_groups
+        (opacity, [warp._replace(source=warp.source[:, :, band]) for warp in warps])
+        for opacity, warps in plan.blend_groups
     ]
-    return RenderPlan(sketch.size, sketch.padding[band], blend_groups)
+    return RenderPlan(plan.size, plan.padding[band], blend_groups)
 
 
-def _blank(sketch: RenderPlan) -> Array:
-    (width, height), padding = sketch.size, sketch.padding
-    canvas = np.empty((height, width, len(padding)), padding.dtype)
-    canvas.fill(padding[0])  # far quicker than by pixel
-    if len(padding) == 4:
-        canvas[..., 3] = padding[3]
+def _blank(plan: RenderPlan) -> Array:
+    """Return a canvas that is all padding."""
+    width, height = plan.size
+    channels = len(plan.padding)
+    canvas = np.empty((height, width, channels), plan.padding.dtype)
+    canvas.fill(plan.padding[0])  # far quicker than assigning the whole pixel
+    if channels > _ALPHA:
+        canvas[..., _ALPHA] = plan.padding[_ALPHA]
     return canvas
 
 
-def _draw(stroke: Warp, canvas: Array) -> None:
-    source, resample, place, rings = stroke
-    source, target = pixels.converted(source, canvas.shape[2], canvas.dtype), canvas[place]
-    if rings is None:
-        resample(source, target)
+def _render_warp(warp: Warp, canvas: Array) -> None:
+    source = pixels.converted(warp.source, canvas.shape[2], canvas.dtype)
+    target = canvas[warp.place]
+    if warp.rings is None:
+        warp.resample(source, target)
         return
-    (rows, columns), patch = place, np.empty_like(target)
-    resample(source, patch)
-    cv2.copyTo(patch, masks.fill(rings, columns.start, rows.start, columns.stop, rows.stop), target)
-
-
-def paint(canvas: Array, scene: Scene) -> Array:
-    """Apply the scene's colour steps, which may reuse the canvas. They never see alpha."""
-    if pixels.has_bands(canvas) and scene.paints:
-        return pixels.by_band(lambda band: paint(band, scene), canvas)
-    if canvas.shape[2] == 4 and scene.paints:
-        return np.dstack([paint(canvas[..., :3].copy(), scene), canvas[..., 3]])
-    for function, arguments in scene.paints:
-        canvas = function(canvas, *arguments).reshape(canvas.shape)  # OpenCV drops a lone channel
-    return canvas
+    patch = np.empty_like(target)
+    warp.resample(source, patch)
+    rows, columns = warp.place
+    mask = masks.fill(warp.rings, columns.start, rows.start, columns.stop, rows.stop)
+    cv2.copyTo(patch, mask, target)

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 
-from yoloprep.augmentation.plan import centring, fitted, fitted_size
+from yoloprep.augmentation.fitting import centred, centring, fitted, fitted_size
 from yoloprep.augmentation.project import LabelPolicy
 from yoloprep.augmentation.samples import SampleRenderer, SampleRequest, SampleSpec
 from yoloprep.augmentation.scene_renderer import SceneRenderer
 from yoloprep.core.findings import Ledger
 from yoloprep.files.paths import stem_of
-from yoloprep.geometry import transforms
 from yoloprep.model.dataset import Dataset
 from yoloprep.settings.commands import Visibility
 
@@ -30,8 +29,7 @@ class Resize(SampleSpec):
             size = block.images.size[row].tolist()
             scene = fitted(row, size, fitted_size(size, self.side, self.fit))
             padding = centring(scene.size, square)
-            scene = scene.transformed(transforms.shift(*padding), square)
-            scene = scene.with_params(self.fit, padding=padding)
+            scene = centred(scene, square).with_params(self.fit, padding=padding)
             return SampleRequest(stem_of(block.images.name[row]), row, scene)
 
         return SampleRenderer(SceneRenderer(block, _KEEP_ALL), plan_output)

@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from yoloprep.augmentation.project import LabelPolicy, project, unlabelled_parts
-from yoloprep.augmentation.render import paint, render
+from yoloprep.augmentation.render import apply_colour_ops, render
 from yoloprep.augmentation.render_plan import RenderPlan, RenderPlanner
 from yoloprep.augmentation.scene import Scene
 from yoloprep.core.arrays import Array
@@ -38,7 +38,7 @@ class SceneRenderer:
             if sources != self._held:
                 self._planner.forget()
                 self._held = sources
-            planned = [(scene, self._planner.sketch(scene)) for scene in group]
+            planned = [(scene, self._planner.plan(scene)) for scene in group]
             for scene, plan in planned:
                 yield self._finished(scene, plan)
 
@@ -57,7 +57,7 @@ class SceneRenderer:
         canvas = render(plan)
         if self.policy.visibility.erase_dropped:
             canvas[self._dropped_area(scene)] = plan.padding
-        return paint(canvas, scene)
+        return apply_colour_ops(canvas, scene.colour_ops)
 
     def _dropped_area(self, scene: Scene) -> Array:
         """Return a (height, width) mask of the boxes that lost their labels, less kept boxes."""

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from PIL import Image
 
-from yoloprep.augmentation.plan import fitted, fitted_size
+from yoloprep.augmentation.fitting import fitted, fitted_size
 from yoloprep.augmentation.render import render
 from yoloprep.augmentation.render_plan import RenderPlanner
 from yoloprep.core.arrays import Array, column
@@ -38,7 +38,7 @@ def load_picture(dataset: Dataset, row: int, side: int) -> Image.Image:
     size = dataset.images.size[row].tolist()
     target = fitted_size(size, side, "letterbox")
     try:
-        return as_picture(render(RenderPlanner(dataset).sketch(fitted(row, size, target))))
+        return as_picture(render(RenderPlanner(dataset).plan(fitted(row, size, target))))
     except BadFileError:
         return Image.new("RGB", target, _PLACEHOLDER_COLOUR)
 

@@ -1,0 +1,1 @@
+"""The steps that edit a scene. `augmentation/pipeline.py` lists them in the order that they run."""
