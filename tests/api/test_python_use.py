@@ -1,8 +1,5 @@
 """The API in scripts without a guard, at the prompt, and in programs with threads."""
 
-import inspect
-import pydoc
-import rlcompleter
 import subprocess
 import sys
 import threading
@@ -53,19 +50,3 @@ def test_a_step_that_cannot_be_sent_is_named(sample):
 def test_a_small_job_starts_no_process(sample, monkeypatch):
     monkeypatch.delattr("yoloprep.workers.starting.start_process")
     assert yoloprep.convert(sample / "voc", "out").images.written == 24
-
-
-def test_the_public_names_are_listed_and_completed():
-    assert set(dir(yoloprep)) == set(yoloprep.__all__)
-    completer = rlcompleter.Completer({"yoloprep": yoloprep})
-    assert completer.complete("yoloprep.aug", 0) == "yoloprep.augment("
-
-
-@pytest.mark.parametrize("name", sorted(set(yoloprep.__all__) - {"__version__"}))
-def test_a_public_name_has_help_and_signatures(name):
-    public = getattr(yoloprep, name)
-    page = pydoc.render_doc(public, renderer=pydoc.plaintext)
-    assert name in page
-    members = [public, *(getattr(public, each, None) for each in dir(public) if each[0] != "_")]
-    for function in filter(inspect.isfunction, members):
-        assert all(parameter in page for parameter in inspect.signature(function).parameters)

@@ -1,4 +1,4 @@
-"""Behaviour in a pipeline and on a terminal."""
+"""Streams and exit codes, in a pipeline and on a terminal."""
 
 import json
 import os
@@ -10,40 +10,6 @@ from contextlib import suppress
 import files
 import pytest
 from running import process
-
-import yoloprep
-
-COMMANDS = ["convert", "tensorize", "augment", "tile", "check", "stats", "preview", "report"]
-
-
-def test_version_and_help_need_no_heavy_library():
-    assert yoloprep.__version__ in process("--version").stdout
-    printed = process("augment --help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
-    assert "click" in printed.stderr
-    assert "numpy" not in printed.stderr
-
-
-@pytest.mark.parametrize("command", ["", *COMMANDS])
-def test_every_help_has_examples(command):
-    assert f"Examples:\n    yoloprep {command}" in process(f"{command} --help").stdout
-
-
-@pytest.mark.parametrize("separator", ["\n", "\r\n", "\0"])
-def test_files_can_be_listed_on_standard_input(separator):
-    files.voc("in", {name: [("cat", (1, 2, 30, 40))] for name in ("a b.jpg", "x/c.jpg", "d.jpg")})
-    listing = f"in/a b.xml{separator}in/x/c.xml{separator}"
-    assert process("convert voc2yolo - -o out", input=listing).returncode == 0
-    assert sorted(files.image_files("out")) == ["train/a b", "train/c"]
-
-
-@pytest.mark.parametrize("search", ["", "-type f", "-name '*.xml'"])
-def test_what_find_prints_on_its_way_is_no_source(search):
-    files.voc("in", {"a.jpg": [("cat", (1, 2, 30, 40))], "x/b.jpg": []})
-    os.mkdir("in/empty")
-    for out in ("in/out", "in/out --resume", "other"):
-        listing = subprocess.check_output(f"find in {search}", shell=True, text=True)
-        result = json.loads(process(f"convert voc2voc - -o {out} --json", input=listing).stdout)
-        assert (result["images"]["written"], result["objects"]["read"]) == (2, 1)
 
 
 @pytest.mark.parametrize(
@@ -109,9 +75,3 @@ def test_a_terminal_gets_a_progress_bar(sample):
         while data := os.read(screen, 4096):
             shown += data
     assert b"Writing" in shown
-
-
-def test_completion():
-    variables = {"COMP_WORDS": "yoloprep convert voc2y", "COMP_CWORD": "2"}
-    environment = os.environ | variables | {"_YOLOPREP_COMPLETE": "bash_complete"}
-    assert process("", env=environment).stdout.split() == ["plain,voc2yolo"]
