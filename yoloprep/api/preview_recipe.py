@@ -21,15 +21,7 @@ from yoloprep.visualization.pictures import as_picture
 from yoloprep.visualization.saving import Written
 from yoloprep.visualization.sheet import SHEET_SIDE, require_sheet_path, save_sheet
 
-_RECIPE_SAMPLES = 8
-
-
-def _shrunk(pixels: Array) -> Image.Image:
-    """Return a new image at the size that it has on a sheet."""
-    picture = as_picture(pixels)
-    zoom = SHEET_SIDE / max(picture.size)
-    size = max(1, round(picture.width * zoom)), max(1, round(picture.height * zoom))
-    return picture.resize(size, Image.Resampling.BILINEAR, reducing_gap=2)
+_SAMPLE_COUNT = 8
 
 
 def preview_recipe(
@@ -41,34 +33,49 @@ def preview_recipe(
     to: str = "yolo",
     steps: Iterable[pipeline.StepLike] | None = None,
 ) -> Written:
-    """A sheet of some of the very copies that `augment` would write."""
-    out, kind = os.path.abspath(out), writer_for(to)
+    """Write a contact sheet of some of the very copies that `augment` would write."""
+    out = os.path.abspath(out)
+    writer_class = writer_for(to)
     require_sheet_path(out)
-    ordered = pipeline.as_steps(recipe, steps)
+    all_steps = pipeline.as_steps(recipe, steps)
     with read_context(options, redraws=True) as context:
-        dataset = with_pixels(
-            prepare.load_usable(as_paths(sources), options, context, kind), options, context
-        )
+        dataset = prepare.load_usable(as_paths(sources), options, context, writer_class)
+        dataset = with_pixels(dataset, options, context)
         overlap.require_apart_from_images(dataset, out, options)
-        block = max(
-            copies.blocks(dataset, recipe, ordered, options.seed, context.ledger),
-            key=lambda b: b.outputs,
-        )
-        chosen = range(0, block.outputs, max(1, block.outputs // _RECIPE_SAMPLES))[:_RECIPE_SAMPLES]
-        renderer = block.renderer(dataset)
+        blocks = copies.blocks(dataset, recipe, all_steps, options.seed, context.ledger)
+        largest = max(blocks, key=lambda block: block.outputs)
+        renderer = largest.renderer(dataset)
+
         samples = []
-        shrunk = []
-        for sample in renderer.samples(chosen, context.ledger):
+        pictures = []
+        for sample in renderer.samples(_evenly_spaced(largest.outputs), context.ledger):
             assert sample.pixels is not None
-            shrunk.append(_shrunk(sample.pixels))
-            samples.append(sample._replace(pixels=None))
+            pictures.append(_shrunk(sample.pixels))
+            samples.append(sample._replace(pixels=None))  # frees the full-size image
         if not samples:
             raise UsageError("no step changes these images")
-        made = kind(dataset, options).select(as_dataset(renderer.block, samples), context.ledger)
+
+        writer = writer_class(dataset, options)
+        made = writer.select(as_dataset(renderer.block, samples), context.ledger)
         if made.task in ("detect", "pose"):  # outlines only served to refit the boxes
-            made = made.with_objects(
-                outline=made.objects.outline.only(np.zeros(len(made.objects), bool))
-            )
-        drawn = [draw.labelled(picture, made, row) for row, picture in enumerate(shrunk)]
-        save_sheet(out, drawn, made.images.name.tolist())
-        return Written(out, made.images.name.tolist(), context.ledger.findings)
+            no_object = np.zeros(len(made.objects), bool)
+            made = made.with_objects(outline=made.objects.outline.only(no_object))
+        labelled = [draw.labelled(picture, made, row) for row, picture in enumerate(pictures)]
+        names = made.images.name.tolist()
+        save_sheet(out, labelled, names)
+        return Written(out, names, context.ledger.findings)
+
+
+def _evenly_spaced(count: int) -> range:
+    """Choose the outputs for the sheet, out of `count`."""
+    step = max(1, count // _SAMPLE_COUNT)
+    return range(0, count, step)[:_SAMPLE_COUNT]
+
+
+def _shrunk(pixels: Array) -> Image.Image:
+    """Return a new image at the size that it has on a sheet."""
+    picture = as_picture(pixels)
+    zoom = SHEET_SIDE / max(picture.size)
+    width = max(1, round(picture.width * zoom))
+    height = max(1, round(picture.height * zoom))
+    return picture.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2)

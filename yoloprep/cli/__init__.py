@@ -25,8 +25,9 @@ from yoloprep.core.findings import DatasetError
 from yoloprep.core.version import VERSION
 from yoloprep.workers.tuning import tune_process
 
-_AFTER_SIGNAL = 128
-_SIGPIPE = 13
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_SIGNAL_EXIT_BASE = 128  # a process that a signal stops exits with this plus the signal's number
+_SIGPIPE = 13  # Windows has no signal.SIGPIPE
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -47,33 +48,26 @@ for _command in (convert, tensorize, augment, tile, check, stats, preview, repor
 
 
 class _Stopped(BaseException):
-    """Not KeyboardInterrupt, which click would turn into a prompt's abort."""
+    """Raised on a signal, in place of KeyboardInterrupt, which click would catch."""
 
 
 def _stop(number: int, _: FrameType | None) -> None:
-    for each in (signal.SIGINT, signal.SIGTERM):  # a second one must not cut the tidying short
+    for each in _STOP_SIGNALS:  # a second signal must not interrupt the cleanup
         signal.signal(each, signal.SIG_IGN)
     raise _Stopped(number)
 
 
 def main() -> NoReturn:
+    """Run the command in `sys.argv`, and end the process with its exit code."""
     tune_process()
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in _STOP_SIGNALS:
         signal.signal(number, _stop)
-    for name in ("stdout", "stderr"):
-        stream = getattr(sys, name) or open(os.devnull, "w")  # noqa: SIM115 (None after `>&-`)
-        setattr(sys, name, stream)
-        if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(errors="backslashreplace")
+    _prepare_streams()
     try:
         code = run(sys.argv[1:])
         sys.stdout.flush()
-    except OSError as error:  # the result could not be printed
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        code = _AFTER_SIGNAL + _SIGPIPE if isinstance(error, BrokenPipeError) else 1
-        with suppress(OSError):
-            if code == 1:
-                fail(f"{error.strerror}: standard output", code, as_json=False)
+    except OSError as error:
+        code = _handle_output_error(error)
     # Taking the interpreter apart would cost a tenth of a small job. Handlers still run.
     atexit._run_exitfuncs()
     with suppress(OSError):
@@ -81,8 +75,28 @@ def main() -> NoReturn:
     os._exit(code)
 
 
+def _prepare_streams() -> None:
+    """Make stdout and stderr accept any text, even if the shell has closed them."""
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name) or open(os.devnull, "w")  # noqa: SIM115
+        setattr(sys, name, stream)
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def _handle_output_error(error: OSError) -> int:
+    """Return the exit code for a result that could not be printed. A closed pipe is quiet."""
+    # Discard what is still buffered, which would fail again.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if isinstance(error, BrokenPipeError):
+        return _SIGNAL_EXIT_BASE + _SIGPIPE
+    with suppress(OSError):
+        fail(f"{error.strerror}: standard output", 1, as_json=False)
+    return 1
+
+
 def run(arguments: list[str]) -> int:
-    """The exit code. Every failure has become a message."""
+    """Run a command and return its exit code. Every failure is printed as a message."""
     as_json = "--json" in arguments
     try:
         if os.environ.get("_YOLOPREP_COMPLETE"):
@@ -102,8 +116,9 @@ def run(arguments: list[str]) -> int:
     except YoloprepError as error:
         return fail(str(error), error.exit_code, as_json)
     except _Stopped as stop:
-        message = f"stopped by {signal.Signals(stop.args[0]).name}; --resume finishes a dataset"
-        return fail(message, _AFTER_SIGNAL + stop.args[0], as_json)
+        received = signal.Signals(stop.args[0])
+        message = f"stopped by {received.name}; --resume finishes a dataset"
+        return fail(message, _SIGNAL_EXIT_BASE + received, as_json)
     except BrokenPipeError:
         raise
     except OSError as error:
