@@ -129,9 +129,11 @@ def test_clearing_a_folder_or_adding_a_sample_does_not_stop_overwrite(written):
 
 
 def test_an_edit_during_the_run(written, monkeypatch):
-    perform = running_jobs._perform
+    perform = running_jobs._write_chunks
     with monkeypatch.context() as patch:
-        patch.setattr(running_jobs, "_perform", lambda *a: (perform(*a), LABEL.write_text(ROW)))
+        patch.setattr(
+            running_jobs, "_write_chunks", lambda *a: (perform(*a), LABEL.write_text(ROW))
+        )
         assert "a.txt" in fails(f"{CONVERT} --overwrite --seed 1")["error"]
     assert "a.txt" in fails(f"{CONVERT} --resume --seed 1")["error"]
     assert LABEL.read_text() == ROW

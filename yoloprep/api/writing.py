@@ -17,7 +17,8 @@ from yoloprep.formats import writer_for
 from yoloprep.formats.tensors.writer import TensorWriter
 from yoloprep.formats.writer import Writer
 from yoloprep.jobs import overlap
-from yoloprep.jobs.run import Job, run
+from yoloprep.jobs.job import Job
+from yoloprep.jobs.run import run
 from yoloprep.jobs.state import finish_publishing
 from yoloprep.jobs.summary import Summary
 from yoloprep.jobs.work import Producer, one_for_one

@@ -14,11 +14,11 @@ from yoloprep.core.errors import UsageError
 from yoloprep.files.folder import STATE, Folder, fingerprint_of
 from yoloprep.files.run_record import RUN_RECORD
 from yoloprep.jobs import publish
-from yoloprep.jobs.chunks import Stores
 from yoloprep.jobs.edits import Edits
 from yoloprep.jobs.identity import Identity
 from yoloprep.jobs.manifest import Manifest
 from yoloprep.jobs.overwrite import OverwritePolicy
+from yoloprep.jobs.receipts import Staging
 from yoloprep.jobs.state import JOB, JOURNAL, MANIFEST, TRASH, UNFINISHED, State
 from yoloprep.settings.options import JobOptions
 
@@ -44,7 +44,7 @@ class Output:
         # Named for the job, so that stray work on a cluster cannot land in a later job's files.
         digest = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:_DIGEST_LENGTH]
         self._staged = f"{UNFINISHED}/{digest}"
-        self.stores = Stores(
+        self.staging = Staging(
             files=self.state.path(self._staged),
             receipts=self.state.path(f"{self._staged}.receipts"),
         )
@@ -81,9 +81,9 @@ class Output:
 
     def _begin(self) -> None:
         """Make the staging folders, record the job, and take this shard's lock."""
-        os.makedirs(self.stores.receipts, exist_ok=True)
+        os.makedirs(self.staging.receipts, exist_ok=True)
         for folder in self._folders:
-            os.makedirs(os.path.join(self.stores.files, folder), exist_ok=True)
+            os.makedirs(os.path.join(self.staging.files, folder), exist_ok=True)
         self.state.write(JOB, {"job": self.identity})
         self._shard_lock.enter_context(self.state.shard_locked(self.shard, self.shards))
 
@@ -112,10 +112,10 @@ class Output:
 
     def _mend(self, finished: Manifest) -> None:
         """Replace only the files that are damaged."""
-        for name in Edits(self.out, finished).damaged(self.stores.files):
+        for name in Edits(self.out, finished).damaged(self.staging.files):
             target = self.state.path(name)
             os.makedirs(os.path.dirname(target), exist_ok=True)
-            os.replace(os.path.join(self.stores.files, name), target)
+            os.replace(os.path.join(self.staging.files, name), target)
 
     def _manifest_of(self, staged: Folder) -> Manifest:
         files = dict(staged.fingerprints)
