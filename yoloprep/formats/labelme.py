@@ -1,8 +1,9 @@
-"""LabelMe: a JSON file for each image, which may hold the image too."""
+"""Read LabelMe: a JSON file for each image, which may hold the image too."""
 
 import base64
 import io
 import math
+from collections.abc import Hashable
 from typing import Any
 
 import msgspec
@@ -11,12 +12,13 @@ import numpy as np
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
 from yoloprep.formats.reader import Reader
+from yoloprep.model.dataset import Dataset
 from yoloprep.sources import attach, class_lists, shapes
-from yoloprep.sources.collector import NO_BOX, Collector, RawDataset, collect
+from yoloprep.sources.collector import NO_BOX, Collector, RawDataset, Ring, collect
 from yoloprep.sources.source import Source
 
-_BOXES = ("rectangle", "oriented_rectangle", "rotation")
-_NO_REGIONS = ("point", "points", "line", "linestrip")
+_BOX_TYPES = ("rectangle", "oriented_rectangle", "rotation")
+_TYPES_WITHOUT_AREA = ("point", "points", "line", "linestrip")
 
 
 class _Shape(msgspec.Struct):
@@ -24,12 +26,13 @@ class _Shape(msgspec.Struct):
     points: list[list[Any]] = []
     shape_type: str | None = None
     group_id: int | str | None = None
-    mask: str | None = None
+    mask: str | None = None  # a PNG in base 64
     difficult: bool | None = None  # X-AnyLabeling adds these two
     score: float | None = None
 
     def __post_init__(self) -> None:
-        self.shape_type = self.shape_type and self.shape_type.strip().lower()
+        if self.shape_type:
+            self.shape_type = self.shape_type.strip().lower()
 
 
 class _File(msgspec.Struct, rename="camel"):
@@ -40,78 +43,104 @@ class _File(msgspec.Struct, rename="camel"):
 
 
 def is_labelme(head: str) -> bool:
+    """Tell whether the start of a JSON file has one of LabelMe's keys."""
     return any(key in head for key in ('"shapes"', '"imagePath"', '"imageData"'))
 
 
 def detect(source: Source) -> bool:
-    return any(is_labelme(text.peek(p, source.options.encoding)) for p in source.samples(".json"))
+    heads = (text.peek(path, source.options.encoding) for path in source.samples(".json"))
+    return any(map(is_labelme, heads))
 
 
 def read(source: Source) -> RawDataset:
-    dataset = attach.by_own_stem(source, collect(source, _parse, source.chosen[".json"]))
-    images, paths = dataset.images, dataset.images.path.copy()
+    dataset = collect(source, _parse_file, source.chosen[".json"])
+    dataset = attach.by_own_stem(source, dataset)
+    dataset = _with_embedded_images(source, dataset)
+    return RawDataset(dataset, class_lists.table_beside(source, dataset))
+
+
+READER = Reader(
+    name="labelme", detect=detect, read=read, suffix=".json", looks_for="JSON files with shapes"
+)
+
+
+def _with_embedded_images(source: Source, dataset: Dataset) -> Dataset:
+    """Where an image has no file, let the label file that holds its pixels serve as one."""
+    images = dataset.images
+    paths = images.path.copy()
     for row in np.flatnonzero((paths == "") & images.usable):
         fields = text.read_json(images.origin[row], source.options.encoding, dict)
         if fields.get("imageData"):
             paths[row] = images.origin[row]
-    return RawDataset(dataset.with_images(path=paths), class_lists.table_beside(source, dataset))
+    return dataset.with_images(path=paths)
 
 
-READER = Reader(
-    name="labelme",
-    detect=detect,
-    read=read,
-    suffix=".json",
-    looks_for="JSON files with shapes",
-)
-
-
-def _parse(path: str, found: Collector) -> None:
-    file: _File = text.read_json(path, found.options.encoding, _File)
+def _parse_file(path: str, collector: Collector) -> None:
+    file: _File = text.read_json(path, collector.options.encoding, _File)
     if file.shapes is None:
-        found.ledger.report("skipped-file", path, "has no `shapes`, so it is no LabelMe file")
+        collector.ledger.report("skipped-file", path, "has no `shapes`, so it is no LabelMe file")
         return
-    size = [text.number(side, "a side") for side in (file.image_width, file.image_height) if side]
-    found.begin(file.image_path or "", *(size if len(size) == 2 else ()))
-    groups: dict[Any, list[_Shape]] = {}
-    for number, shape in enumerate(file.shapes):
-        if shape.label == "__ignore__":
-            found.leave_out("ignore-region")
-        elif shape.shape_type in _NO_REGIONS:
-            found.not_a_region(str(shape.label), f"a {shape.shape_type}", 0)
-        else:
-            joins = shape.group_id is not None and shape.shape_type not in _BOXES
-            groups.setdefault((shape.label, shape.group_id) if joins else number, []).append(shape)
-    for parts in groups.values():
-        first = parts[0]
-        name = None if first.label is None else str(first.label)
+    name = file.image_path or ""
+    sides = [text.number(side, "a side") for side in (file.image_width, file.image_height) if side]
+    if len(sides) == 2:
+        collector.begin(name, *sides)
+    else:
+        collector.begin(name)
+    for parts in _objects(file.shapes, collector):
         try:
-            box, rings = NO_BOX, [ring for part in parts for ring in _rings(part)]
-            if first.shape_type == "rectangle":
-                xs, ys = rings[0][::2], rings[0][1::2]
-                box, rings = (min(xs), min(ys), max(xs), max(ys)), []
-            found.add(
-                name, box, 0, difficult=bool(first.difficult), score=first.score, outline=rings
-            )
+            _add_object(parts, collector)
         except BadFileError as error:
-            found.reject(error, 0)
+            collector.reject(error, 0)
+
+
+def _objects(all_shapes: list[_Shape], collector: Collector) -> list[list[_Shape]]:
+    """Return each object's shapes. Those of one label and group are one object, unless boxes."""
+    objects: dict[Hashable, list[_Shape]] = {}
+    for number, shape in enumerate(all_shapes):
+        if shape.label == "__ignore__":
+            collector.leave_out("ignore-region")
+        elif shape.shape_type in _TYPES_WITHOUT_AREA:
+            collector.not_a_region(str(shape.label), f"a {shape.shape_type}", 0)
+        elif shape.group_id is None or shape.shape_type in _BOX_TYPES:
+            objects[number] = [shape]
+        else:
+            objects.setdefault((shape.label, shape.group_id), []).append(shape)
+    return list(objects.values())
+
+
+def _add_object(parts: list[_Shape], collector: Collector) -> None:
+    first = parts[0]
+    name = None if first.label is None else str(first.label)
+    box: Ring = NO_BOX
+    rings = [ring for part in parts for ring in _rings(part)]
+    if first.shape_type == "rectangle":
+        corners = rings.pop()
+        xs = corners[::2]
+        ys = corners[1::2]
+        box = (min(xs), min(ys), max(xs), max(ys))
+    collector.add(name, box, 0, difficult=bool(first.difficult), score=first.score, outline=rings)
 
 
 def _rings(shape: _Shape) -> list[list[float]]:
+    """Return the rings that bound a shape, each as x, y, x, y, ... in pixels."""
     if any(len(point) != 2 for point in shape.points):
         raise BadFileError("bad-row", f"a point of {shape.label!r} is not [x, y]")
     ring = shapes.polygon([value for point in shape.points for value in point])
-    if shape.shape_type == "circle" and len(ring) == 4:
+    if shape.shape_type == "circle" and len(ring) == 4:  # the centre, and a point on the rim
         radius = math.dist(ring[:2], ring[2:])
         return [shapes.ellipse(ring[0], ring[1], radius, radius)]
     if shape.shape_type == "mask":
-        from PIL import Image
-
-        try:
-            png = Image.open(io.BytesIO(base64.b64decode(shape.mask or "")), formats=["PNG"])
-            return shapes.traced(np.array(png.convert("L")), int(ring[0]), int(ring[1]))
-        except OSError, ValueError, SyntaxError, Image.DecompressionBombError:
-            raise BadFileError("bad-row", f"the mask of {shape.label!r} is damaged") from None
-    if shape.shape_type not in (None, "polygon", *_BOXES):
+        return _mask_rings(shape, left=int(ring[0]), top=int(ring[1]))
+    if shape.shape_type not in (None, "polygon", *_BOX_TYPES):
         raise BadFileError("bad-row", f"{shape.label!r} is an unknown {shape.shape_type!r} shape")
     return [ring]
+
+
+def _mask_rings(shape: _Shape, left: int, top: int) -> list[list[float]]:
+    from PIL import Image
+
+    try:
+        png = Image.open(io.BytesIO(base64.b64decode(shape.mask or "")), formats=["PNG"])
+        return shapes.traced(np.array(png.convert("L")), left, top)
+    except OSError, ValueError, SyntaxError, Image.DecompressionBombError:
+        raise BadFileError("bad-row", f"the mask of {shape.label!r} is damaged") from None

@@ -1,4 +1,4 @@
-"""Storing the images that a job does not redraw.
+"""Prepare the images that a job stores without rendering them anew.
 
 They keep their bytes, unless the output's loaders would then fail, or see another picture than
 the one that the labels and the new images show.
@@ -10,13 +10,18 @@ from yoloprep.core.arrays import Array, where
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import jpeg
 from yoloprep.files.images import FULL_DEPTH, image_bytes, read_header
+from yoloprep.files.paths import stem_of
 from yoloprep.model.dataset import Images
 
 _CODECS = {"JPEG": "jpg", "MPO": "jpg", "JPEG2000": "jp2", "GIF": "png"}  # else Pillow's name
 
 
 class Originals:
-    """Says what each of these images needs, and gives the bytes to store for it."""
+    """Says what each of these images needs, and gives the bytes to store for it.
+
+    `names` has their (N,) file names in the output. `to_turn` and `linkable` are (N,) masks of
+    those that are stored upright, and of those for which a link to the source would do.
+    """
 
     def __init__(self, images: Images, loaders_apply_exif: bool, quality: int) -> None:
         self._images = images
@@ -28,11 +33,12 @@ class Originals:
         is_gif = np.array([path.lower().endswith(".gif") for path in images.path], bool)
         self.names: Array = images.name.copy()
         for row in where(is_gif):
-            self.names[row] = images.name[row].rpartition(".")[0] + ".png"
+            self.names[row] = f"{stem_of(images.name[row])}.png"
         self._to_encode = self.to_turn | to_scale | is_gif
         self.linkable: Array = images.linkable & ~self._to_encode
 
     def content(self, row: int) -> bytes | memoryview:
+        """Return the bytes to store for an image. Raise BadFileError if it cannot be read."""
         path = self._images.path[row]
         try:
             if self._to_encode[row]:
@@ -41,8 +47,10 @@ class Originals:
             if not jpeg.lacks_end(data):
                 return data
             decoded = jpeg.decode(data)
-            # If more than the marker is missing, loaders would complain in every epoch.
-            return self._encoded(row) if decoded and decoded.complaint else jpeg.with_end(data)
+            if decoded and decoded.complaint:
+                # More than the end marker is missing, and loaders would complain in every epoch.
+                return self._encoded(row)
+            return jpeg.with_end(data)
         except BadFileError as error:
             raise BadFileError(error.code, f"{path} {error}") from None
 

@@ -101,7 +101,7 @@ def unique(source: Source, names: Iterable[str], file: str) -> tuple[str, ...]:
     return tuple(table)
 
 
-def at_hand(source: Source, file: str) -> list[str]:
+def read_or_report(source: Source, file: str) -> list[str]:
     try:
         return read_list(file, source.options.encoding)
     except BadFileError as error:
@@ -109,7 +109,7 @@ def at_hand(source: Source, file: str) -> list[str]:
         return []
 
 
-def chosen(source: Source, own: Sequence[str]) -> Sequence[str]:
+def own_or_given(source: Source, own: Sequence[str]) -> Sequence[str]:
     """The source's own list, or --names."""
     given = from_option(source.options.names, source.options.encoding)
     if given and own and not source.list_is_replaced:
@@ -133,7 +133,9 @@ def require_agreement(source: Source, names: Sequence[str], described_in: str, f
 def table_beside(source: Source, dataset: Dataset) -> tuple[str, ...]:
     """The declared classes of a format whose objects carry their own names."""
     used = set(dataset.classes)
-    lists: list[Sequence[str]] = [at_hand(source, file) for file in source.named(*FILE_NAMES)]
+    lists: list[Sequence[str]] = [
+        read_or_report(source, file) for file in source.named(*FILE_NAMES)
+    ]
     related = (name for names in lists if not used or used.intersection(names) for name in names)
-    names = dict.fromkeys(chosen(source, list(related)))
+    names = dict.fromkeys(own_or_given(source, list(related)))
     return tuple(name for name in names if name in used or name not in _NO_CLASSES)

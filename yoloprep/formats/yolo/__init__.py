@@ -1,1 +1,1 @@
-"""YOLO and Darknet datasets."""
+"""YOLO and Darknet: a text file for each image, with coordinates in fractions of its size."""

@@ -1,4 +1,4 @@
-"""Darknet datasets that hold each label file twice, since the forks look in different places."""
+"""Read a label file once where it is stored twice, as Darknet's forks look in different places."""
 
 import os
 from contextlib import suppress

@@ -1,63 +1,53 @@
-"""YOLO and Darknet: a text file for each image, in fractions of its size."""
+"""Read YOLO and Darknet datasets."""
 
-import os
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 
 from yoloprep.core.arrays import column
 from yoloprep.core.findings import counted
-from yoloprep.files.paths import by_folder, folder_of, lineage, name_of, stem_of
+from yoloprep.files.paths import folder_of, name_of, stem_of
 from yoloprep.formats.reader import Reader
+from yoloprep.formats.yolo.class_tables import Table, tables_by_folder
 from yoloprep.formats.yolo.description import Description, candidates, describe
-from yoloprep.formats.yolo.keypoints import keypoint_shape, shape_unknown
-from yoloprep.formats.yolo.layout import holds_rows, listed_images, pairs_of
+from yoloprep.formats.yolo.keypoints import guess_keypoint_shape, unknown_shape_error
+from yoloprep.formats.yolo.label_files import holds_rows, pair_labels
 from yoloprep.formats.yolo.rows import TRACKED, RowParser, unnamed
+from yoloprep.formats.yolo.split_members import listed_images
 from yoloprep.geometry import boxes
 from yoloprep.model.dataset import UNLISTED, Dataset
-from yoloprep.sources import attach, class_lists, split_lists
+from yoloprep.sources import attach, split_lists
 from yoloprep.sources.collector import RawDataset, collect
 from yoloprep.sources.source import Source
+
+_OUTLINE_TASKS = ("segment", "obb")
+# On average, a polygon that the image's lower edge cuts has two corners there; a tracked row, one.
+_FEWEST_CORNERS_ON_EDGE = 1.5
 
 
 def detect(source: Source) -> bool:
     if source.description and candidates(source):
         return True
-    return any(holds_rows(source, path) for path in source.samples(".txt")) or (
-        bool(candidates(source))
-        and bool(source.chosen[".txt"])
-        and not source.chosen[".xml"]
-        and not source.chosen[".json"]
-    )
+    if any(holds_rows(source, path) for path in source.samples(".txt")):
+        return True
+    # The sampled label files may all be empty, or broken.
+    has_other_labels = source.chosen[".xml"] or source.chosen[".json"]
+    return bool(source.chosen[".txt"] and not has_other_labels and candidates(source))
 
 
 def read(source: Source) -> RawDataset:
     description = describe(source)
     splits = listed_images(source, description)
-    pairs, unlabelled = pairs_of(source, description, splits)
-    labels = [label for label, _ in pairs]
-    tables = _tables(source, description, labels)
-    shape = description.keypoint_shape or _evident_shape(source, description, labels)
-    pairs_by_table = defaultdict(list)
-    table_of = {folder: table for table, folders in tables.items() for folder in folders}
-    for pair in pairs:
-        pairs_by_table[table_of[folder_of(pair[0])]].append(pair)
-    parts = []
-    for table in tables:
-        own = pairs_by_table[table]
-        part = collect(source, RowParser(table, shape), [label for label, _ in own])
-        names = [name_of(image) if image else stem_of(label) for label, image in own]
-        part = part.with_images(stated_name=column(names), path=column([image for _, image in own]))
-        parts.append(part.relabelled(table or _numbered(source, part)))
-    dataset = attach.with_unlabelled(source, Dataset.concat(parts), unlabelled)
+    pairs, unlabelled = pair_labels(source, description, splits)
+    dataset = _parse_labels(source, description, pairs)
+    dataset = attach.with_unlabelled(source, dataset, unlabelled)
     dataset = attach.split_by_folders(source, dataset)
     if splits:
-        paths = zip(dataset.images.path, dataset.images.split.tolist(), strict=True)
-        listed = [splits.get(path, UNLISTED) if path else split for path, split in paths]
-        dataset = dataset.with_images(split=np.array(listed, np.int8))
+        dataset = _with_listed_splits(dataset, splits)
     elif not description.places:
         dataset = split_lists.applied(source, dataset)
+    if not _has_outline_task(source, description):
+        dataset = _without_tracked(source, dataset)
     dataset = _with_shapes(source, dataset, description)
     dataset = replace(dataset, channels=description.channels)
     return RawDataset(dataset, dataset.classes, fractions=True)
@@ -73,24 +63,60 @@ READER = Reader(
 )
 
 
-def _evident_shape(
-    source: Source, description: Description, labels: list[str]
-) -> tuple[int, int] | None:
-    if _are_outlines(source, description):
-        return None
-    return keypoint_shape(source, labels)
+def _has_outline_task(source: Source, description: Description) -> bool:
+    """Tell whether the user or the description says that long rows are polygons."""
+    return source.options.task in _OUTLINE_TASKS or description.task in _OUTLINE_TASKS
 
 
-def _are_outlines(source: Source, description: Description) -> bool:
-    return not {source.options.task, description.task}.isdisjoint(("segment", "obb"))
+def _parse_labels(
+    source: Source, description: Description, pairs: list[tuple[str, str]]
+) -> Dataset:
+    """Parse each (label file, image) pair with the class table of its folder."""
+    labels = [label for label, _ in pairs]
+    tables = tables_by_folder(source, description, labels)
+    keypoint_shape = description.keypoint_shape
+    if not keypoint_shape and not _has_outline_task(source, description):
+        keypoint_shape = guess_keypoint_shape(source, labels)
+
+    groups: dict[Table, list[tuple[str, str]]] = {table: [] for table in tables.values()}
+    group_of_folder = {folder: groups[table] for folder, table in tables.items()}
+    for label, image in pairs:
+        group_of_folder[folder_of(label)].append((label, image))
+    parts = []
+    for table, group in groups.items():
+        part = collect(source, RowParser(table, keypoint_shape), [label for label, _ in group])
+        names = [name_of(image) if image else stem_of(label) for label, image in group]
+        paths = [image for _, image in group]
+        part = part.with_images(stated_name=column(names), path=column(paths))
+        parts.append(part.relabelled(table or _numbered_classes(source, part)))
+    return Dataset.concat(parts)
+
+
+def _numbered_classes(source: Source, dataset: Dataset) -> Table:
+    """Return a name for every index up to the highest in use, so that no index changes."""
+    if dataset.classes:
+        source.ledger.report("no-class-names", source.name, "has no list of class names")
+    highest = max((int(name.rpartition("_")[2]) for name in dataset.classes), default=-1)
+    return tuple(map(unnamed, range(highest + 1)))
+
+
+def _with_listed_splits(dataset: Dataset, splits: dict[str, int]) -> Dataset:
+    """Give each image its listed split. Labels without an image keep their folder's."""
+    rows = zip(dataset.images.path, dataset.images.split.tolist(), strict=True)
+    listed = [splits.get(path, UNLISTED) if path else split for path, split in rows]
+    return dataset.with_images(split=np.array(listed, np.int8))
 
 
 def _without_tracked(source: Source, dataset: Dataset) -> Dataset:
-    """A confidence and the id 1 look like one more corner. Higher ids fail as coordinates."""
+    """Refuse polygons that all end in y = 1, which is really a confidence and the tracker's id 1.
+
+    Higher ids have already failed as coordinates.
+    """
     outline = dataset.objects.outline
-    on_floor, lasts = outline.points[:, 1] == 1, outline.starts[1:][outline.present] - 1
-    # A polygon that is cut by the image's lower edge has two corners there.
-    if not on_floor[lasts].all() or on_floor.sum() >= 1.5 * len(lasts):
+    on_edge = outline.points[:, 1] == 1
+    last_points = outline.starts[1:][outline.present] - 1
+    are_cut = on_edge.sum() >= _FEWEST_CORNERS_ON_EDGE * len(last_points)
+    if are_cut or not on_edge[last_points].all():
         return dataset
     fault = f"{TRACKED}. If it is a polygon, say `task: segment` in data.yaml"
     dataset.report_objects(outline.present, "bad-row", fault, source.ledger)
@@ -98,58 +124,29 @@ def _without_tracked(source: Source, dataset: Dataset) -> Dataset:
 
 
 def _with_shapes(source: Source, dataset: Dataset, description: Description) -> Dataset:
-    if not _are_outlines(source, description):
-        dataset = _without_tracked(source, dataset)
+    """Turn the boxes into xyxy, and set the task and the skeletons."""
     objects = dataset.objects
-    drawn, count = objects.outline.present, objects.keypoints.shape[1]
-    box = np.where(drawn[:, None], objects.box, boxes.from_cxcywh(objects.box))
-    if source.options.task == "pose" and drawn.any() and not _are_outlines(source, description):
-        raise shape_unknown(source)
-    task = description.task or ("pose" if count else "segment" if drawn.any() else "detect")
-    quads = task == "segment" and (objects.outline.point_counts == 4).all()
-    if quads and not description.task and not source.options.task:
-        source.ledger.report("maybe-obb", source.name, "every polygon has four corners")
-    if count and not description.keypoint_shape:
-        message = f"has no kpt_shape, and was read as {counted(count, 'keypoint')} a row"
+    outlined = objects.outline.present
+    wants_keypoints = source.options.task == "pose" and not _has_outline_task(source, description)
+    if wants_keypoints and outlined.any():
+        raise unknown_shape_error(source)
+    box = np.where(outlined[:, None], objects.box, boxes.from_cxcywh(objects.box))
+    task = description.task or _task_of_rows(source, dataset)
+    keypoint_count = objects.keypoints.shape[1]
+    if keypoint_count and not description.keypoint_shape:
+        message = f"has no kpt_shape, and was read as {counted(keypoint_count, 'keypoint')} a row"
         source.ledger.report("keypoints-assumed", source.name, message)
-    skeletons = description.skeletons(dataset.classes, count)
+    skeletons = description.skeletons(dataset.classes, keypoint_count)
     return replace(dataset.with_objects(box=box), task=task).with_skeletons(skeletons)
 
 
-def _tables(
-    source: Source, description: Description, labels: list[str]
-) -> dict[tuple[str, ...], set[str]]:
-    """Each class table, with the folders whose labels index into it."""
-    options = source.options
-    pinned = class_lists.from_option(options.classes, options.encoding)
-    own = set(labels)
-    files = [file for file in source.named(*class_lists.FILE_NAMES) if file not in own]
-    tables: dict[tuple[str, ...], set[str]] = {}
-    by_file: dict[str, tuple[str, ...]] = {}
-    shallowest: dict[str, str] = {}  # of the class lists in or below each folder
-    for file in sorted(files, key=lambda path: path.count(os.sep)):
-        for above in lineage(folder_of(file)):
-            shallowest.setdefault(above, file)
-    for folder in by_folder(labels) or [source.home]:
-        nearest = next(filter(None, map(shallowest.get, lineage(folder))), "")
-        if nearest not in by_file:
-            file, names = description.file, description.names
-            if nearest and names:
-                class_lists.require_agreement(source, names, file, nearest)
-            elif nearest and not source.list_is_replaced:
-                file, names = nearest, class_lists.at_hand(source, nearest)
-            table = class_lists.unique(source, class_lists.chosen(source, names), file)
-            # Tools cut classes.txt short; a pinned list that starts the same way completes it.
-            if not options.rename and options.names is None and pinned[: len(table)] == table:
-                table = pinned
-            counted = tuple(map(unnamed, range(description.class_count)))
-            by_file[nearest] = table or pinned or counted
-        tables.setdefault(by_file[nearest], set()).add(folder)
-    return tables
-
-
-def _numbered(source: Source, dataset: Dataset) -> tuple[str, ...]:
-    if dataset.classes:
-        source.ledger.report("no-class-names", source.name, "has no list of class names")
-    highest = max((int(name.rpartition("_")[2]) for name in dataset.classes), default=-1)
-    return tuple(map(unnamed, range(highest + 1)))
+def _task_of_rows(source: Source, dataset: Dataset) -> str:
+    """Return the task that the rows suit, for a dataset that states none."""
+    objects = dataset.objects
+    if objects.keypoints.shape[1]:
+        return "pose"
+    if not objects.outline.present.any():
+        return "detect"
+    if not source.options.task and (objects.outline.point_counts == 4).all():
+        source.ledger.report("maybe-obb", source.name, "every polygon has four corners")
+    return "segment"
