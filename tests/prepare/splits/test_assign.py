@@ -215,3 +215,11 @@ def test_dedupe_keeps_the_larger_of_each_pair():
     assert result["images"]["dropped"] == {"duplicate": 20}
     exact = run("convert voc2yolo in -o all --dedupe --duplicates identical")
     assert exact["images"]["written"] == 40
+
+
+def test_a_renumbered_roboflow_version_is_not_taken_for_an_original():
+    for split, stem, original in [("train", "1", "2"), ("val", "2", "3")]:
+        files.image(f"in/{split}/{stem}.jpg")
+        stated = f"{original}_jpg.rf.1f.jpg"
+        files.write(f"in/{split}/{stem}.xml", files.voc_xml(stated, [("cat", BOX)]))
+    assert "near-duplicate" not in codes(run("check in"))

@@ -57,15 +57,17 @@ def identical(images: Images, among: Array, workers: Workers) -> list[Link]:
 def roboflow_versions(images: Images) -> list[Link]:
     """Link the versions that Roboflow made of one image, with each other and with it."""
     links: list[Link] = []
-    stems = []
+    others: list[Link] = []
     for row, (path, name) in enumerate(zip(images.path, images.stated_name, strict=True)):
-        stems.append(split_name(path or name)[1])
+        own_stem = split_name(path or name)[1]
         # The name that the labels state outlives a renaming of the file.
-        for stem in {stems[row], split_name(name)[1]}:
-            if original_stem(stem) != without_our_marks(stem):
-                links.append((row, ("stem", original_stem(stem))))
-    keys = {key for _, key in links}
-    return links + [(row, ("stem", s)) for row, s in enumerate(stems) if ("stem", s) in keys]
+        stems = {own_stem, split_name(name)[1]}
+        marked = [stem for stem in stems if original_stem(stem) != without_our_marks(stem)]
+        links += [(row, ("stem", original_stem(stem))) for stem in marked]
+        if not marked:
+            others.append((row, ("stem", own_stem)))
+    originals = {key for _, key in links}
+    return links + [(row, key) for row, key in others if key in originals]
 
 
 def matching(dataset: Dataset, pattern: str | None) -> list[Link]:
