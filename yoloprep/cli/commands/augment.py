@@ -32,7 +32,9 @@ _ALIASES = {"grey": ["--gray"]}
 def _switch_option(name: str) -> Decorator:
     """Declare a flag such as `--mosaic`, which turns a step on at its usual strength."""
     flag_of = {setting.name: setting.flag for setting in Recipe.described()}
-    meaning = " ".join(f"{flag_of[field]} {value}" for field, value in SWITCHES[name].items())
+    meaning = " ".join(
+        f"{flag_of[field]} {value}" for field, value in SWITCHES[name].values.items()
+    )
     flags = ["--" + name.replace("_", "-"), *_ALIASES.get(name, [])]
     return option(*flags, f"switch_{name}", is_flag=True, group="steps", help=f"Means {meaning}.")
 
