@@ -40,3 +40,10 @@ def test_the_quota_of_empty_tiles(share, empty):
 def test_an_object_that_no_tile_keeps_is_named():
     files.voc("in", {"a.jpg": [("cat", (5, 5, 9, 9)), ("lake", (0, 0, 500, 500))]}, (500, 500))
     assert codes(run("tile in -o out --size 100")) == {"not-in-any-tile"}
+
+
+def test_a_tile_that_shows_a_crowd_is_no_background():
+    crowd = {"bbox": [110, 10, 50, 50], "iscrowd": 1}
+    files.coco("in/a.json", {"a.png": [{}, crowd]}, size=(300, 100))
+    run("tile in -o out --size 100 --overlap 0 --empty-share 0.9")
+    assert set(files.rows("out")) == {"train/a__tile0_0", "train/a__tile200_0"}

@@ -1,7 +1,8 @@
-"""The shape of a job: blocks of source images, and makers that turn them into outputs."""
+"""Describe the work of a job: blocks of source images, and the producers of their outputs."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -13,39 +14,44 @@ from yoloprep.formats.writer import Writer
 from yoloprep.model.dataset import SPLITS, Dataset, Images
 from yoloprep.prepare.originals import derived_rows
 
+_CHUNKS_IN_BLOCK = 2
+
 
 @dataclass
 class Sink:
-    """Where a maker puts one chunk of outputs."""
+    """Where a producer stores one chunk of outputs, and what it records about them."""
 
     writer: Writer
     folder: Folder
     renders: bool = True  # false in a dry run, which needs labels alone
     ledger: Ledger = field(default_factory=Ledger)
-    provenance: list[bytes] = field(default_factory=list)
+    provenance: list[bytes] = field(default_factory=list)  # a JSON line for each image
     new_images: int = 0
 
 
-Make = Callable[[range, Sink], Dataset]  # stores these outputs' images; returns their labels
+# Stores the images of a block's outputs with these numbers, and returns their labels.
+Make = Callable[[range, Sink], Dataset]
 
 
 class Producer:
-    """Keeps images as they are. Others draw new ones."""
+    """Stores each image of a block as it is. Those in `new_images.py` render images instead."""
 
     DRAWS: ClassVar[bool] = False
     CHUNK: ClassVar[int] = 1000  # outputs that are worth finishing, and recording, together
 
     def start(self, block: Dataset) -> Make:
-        def make(outputs: range, sink: Sink) -> Dataset:
-            part = block.take(np.arange(outputs.start, outputs.stop))
-            sink.ledger.read += len(part.objects)
-            names = sink.writer.images.store_files(sink.folder, part.images, sink.ledger)
-            part = part.with_images(name=names)
-            if sink.writer.HOLDS_IMAGES:
-                sink.provenance += _carried_provenance(part.images, sink.writer)
-            return part
+        """Return the function that makes this block's outputs, a chunk at a time."""
+        return partial(_store_unchanged, block)
 
-        return make
+
+def _store_unchanged(block: Dataset, outputs: range, sink: Sink) -> Dataset:
+    part = block.take(np.arange(outputs.start, outputs.stop))
+    sink.ledger.read += len(part.objects)
+    names = sink.writer.images.store_files(sink.folder, part.images, sink.ledger)
+    part = part.with_images(name=names)
+    if sink.writer.HOLDS_IMAGES:
+        sink.provenance += _carried_provenance(part.images, sink.writer)
+    return part
 
 
 def _carried_provenance(images: Images, writer: Writer) -> Iterator[bytes]:
@@ -59,8 +65,8 @@ def _carried_provenance(images: Images, writer: Writer) -> Iterator[bytes]:
 class Block(NamedTuple):
     """Images that travel to a worker together."""
 
-    rows: Array
-    outputs: int
+    rows: Array  # of the dataset's images
+    outputs: int  # how many images it writes
     producer: Producer
 
 
@@ -68,6 +74,7 @@ Stage = list[Block]  # of one kind, so that outputs cost about the same
 
 
 def one_for_one(rows: Array, producer: Producer) -> Stage:
-    size = 2 * producer.CHUNK
+    """Return a stage that makes one output from each of these images."""
+    size = _CHUNKS_IN_BLOCK * producer.CHUNK
     groups = (rows[start : start + size] for start in range(0, len(rows), size))
     return [Block(group, len(group), producer) for group in groups]
