@@ -18,7 +18,7 @@ def dry_run(job: Job, stages: list[list[Chunk]]) -> Tally:
     if not receipts:  # a shard may have no work
         return Tally()
     tally = write_index_files(job, DryFolder(""), lambda: receipts)
-    rendered = [chunk for stage in stages for chunk in stage if chunk.block.producer.DRAWS]
+    rendered = [chunk for stage in stages for chunk in stage if chunk.block.producer.RENDERS]
     if rendered:
         tally.sizes["new images"] = _estimated_bytes(job, rendered)
     return tally

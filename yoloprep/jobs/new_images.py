@@ -21,7 +21,7 @@ from yoloprep.model.dataset import Dataset, Images
 class NewImages(Producer):
     """Renders new images and stores them."""
 
-    DRAWS = True
+    RENDERS = True
     CHUNK = 32
 
     spec: SampleSpec

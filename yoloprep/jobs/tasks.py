@@ -58,7 +58,7 @@ def submit(
 def _expected_seconds(dataset: Dataset, batch: Batch) -> float:
     block = batch[0].block
     outputs = sum(len(chunk.outputs) for chunk in batch)
-    if not block.producer.DRAWS:
+    if not block.producer.RENDERS:
         return outputs * _SECONDS_TO_COPY
     source_bytes = int(dataset.images.file_stat[block.rows, 0].sum())
     return outputs * _SECONDS_TO_RENDER + source_bytes * _SECONDS_TO_DECODE
@@ -77,7 +77,7 @@ def _perform(task: Task) -> list[Receipt]:
 
     with one_opencv_thread():
         make = task.producer.start(task.block)
-        if task.producer.DRAWS and task.renders:
+        if task.producer.RENDERS and task.renders:
             on_spare_cores(do_chunk, task.chunks)
         else:
             for number in task.chunks:
@@ -111,7 +111,7 @@ def _write_chunk(task: Task, make: Make, outputs: range) -> Receipt:
 def _folder_for(task: Task) -> Folder:
     if not task.staging:
         return DryFolder("")
-    if task.producer.DRAWS:
+    if task.producer.RENDERS:
         return BulkFolder(task.staging.files)
     return Folder(task.staging.files)
 

@@ -36,7 +36,7 @@ Make = Callable[[range, Sink], Dataset]
 class Producer:
     """Stores each image of a block as it is. Those in `new_images.py` render images instead."""
 
-    DRAWS: ClassVar[bool] = False
+    RENDERS: ClassVar[bool] = False
     CHUNK: ClassVar[int] = 1000  # outputs that are worth finishing, and recording, together
 
     def start(self, block: Dataset) -> Make:
