@@ -58,8 +58,10 @@ def test_lists_that_look_like_annotations_are_not_read(keys, kept):
 
 
 def test_an_ordinary_file_is_never_scanned_whole(monkeypatch):
-    scanned, scan = [], coco_file._scanned
-    monkeypatch.setattr(coco_file, "_scanned", lambda data: scanned.append(len(data)) or scan(data))
+    scanned, scan = [], coco_file._scan_spans
+    monkeypatch.setattr(
+        coco_file, "_scan_spans", lambda data: scanned.append(len(data)) or scan(data)
+    )
     content = document(EXTRAS["masks"])
     assert_reads(content)
     assert sum(scanned) < len(json.dumps(content)) / 3

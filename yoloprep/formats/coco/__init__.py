@@ -1,1 +1,1 @@
-"""COCO datasets."""
+"""COCO JSON: one file for each split, which may be larger than memory."""
