@@ -1,4 +1,4 @@
-"""Index arithmetic for ragged columns."""
+"""Index arithmetic for ragged columns, which hold a run of values for each row."""
 
 from typing import Any
 
@@ -9,14 +9,14 @@ Array = NDArray[Any]
 
 
 def offsets(counts: Array) -> Array:
-    """Where each of the consecutive runs starts, and where the last ends."""
+    """Return where each run starts, and where the last ends: [2, 3] gives [0, 2, 5]."""
     starts = np.zeros(len(counts) + 1, np.int64)
     np.cumsum(counts, out=starts[1:])
     return starts
 
 
 def spans(starts: Array, counts: Array) -> Array:
-    """The ranges `start .. start + count`, joined."""
+    """Join ranges: starts [10, 20] and counts [2, 3] give [10, 11, 20, 21, 22]."""
     ends = offsets(counts)
     joined: Array = np.repeat(starts - ends[:-1], counts)
     joined += np.arange(ends[-1])
@@ -24,30 +24,32 @@ def spans(starts: Array, counts: Array) -> Array:
 
 
 def owners(counts: Array) -> Array:
-    """For each member of consecutive runs, the number of its run."""
+    """Return the run of each value: counts [2, 3] give [0, 0, 1, 1, 1]."""
     return np.repeat(np.arange(len(counts)), counts)
 
 
 def ranks(groups: Array) -> Array:
-    """For each member of sorted `groups`, its position within its group."""
+    """Return each value's position in its group: sorted [4, 4, 7, 7] gives [0, 1, 0, 1]."""
     return np.arange(len(groups)) - np.searchsorted(groups, groups)
 
 
 def stable_order(keys: Array) -> Array:
-    """For keys that fit 32 bits: a stable argsort, through NumPy's quicker plain sort."""
-    return np.sort(keys.astype(np.int64) << 32 | np.arange(len(keys))) & 0xFFFFFFFF
+    """Return a stable argsort of keys that fit 32 bits, through NumPy's quicker plain sort."""
+    key_then_row = (keys.astype(np.int64) << 32) | np.arange(len(keys))
+    return np.sort(key_then_row) & 0xFFFFFFFF
 
 
 def keeps_all(rows: Array, count: int) -> bool:
-    """Whether taking these rows out of `count` would change nothing."""
+    """Return whether taking these rows out of `count` would change nothing."""
     return len(rows) == count and np.array_equal(rows, np.arange(count))
 
 
 def where(mask: ArrayLike) -> list[int]:
+    """Return the rows at which the mask is True, as a list."""
     rows: list[int] = np.flatnonzero(mask).tolist()
     return rows
 
 
 def column(values: list[Any]) -> Array:
-    """Python values as one column, whatever their length."""
+    """Return an (N,) array of these objects, even if they are sequences themselves."""
     return np.fromiter(values, object, len(values))

@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+_MOST_CHOICES = 25  # that a suggestion lists
+
 
 class YoloprepError(Exception):
     """The job could not be done."""
@@ -21,20 +23,26 @@ class BadFileError(YoloprepError):
 
     def __init__(self, code: str, message: str, line: int = 0) -> None:
         super().__init__(code, message, line)
-        self.code, self.message, self.line = code, message, line
+        self.code = code
+        self.message = message
+        self.line = line
 
     def __str__(self) -> str:
         return self.message
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    """The end of a message about a word that matches nothing."""
+    """Return the end of a message about an unknown word: the nearest name, or all of them."""
     by_folded = {name.casefold(): name for name in known}
     if close := difflib.get_close_matches(word.casefold(), by_folded, n=1):
         return f"did you mean {by_folded[close[0]]!r}?"
-    return f"choose from: {abridged(by_folded.values(), 25)}"
+    return f"choose from: {abridged(by_folded.values(), _MOST_CHOICES)}"
 
 
 def abridged(names: Iterable[str], most: int = 8) -> str:
+    """List the first few names, and count the rest."""
     names = list(names)
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+    listed = ", ".join(names[:most])
+    if len(names) > most:
+        return f"{listed} and {len(names) - most} more"
+    return listed

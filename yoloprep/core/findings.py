@@ -116,6 +116,8 @@ REMEDY = {code: remedy for codes in _CODES.values() for code, remedy in codes.it
 
 
 class Finding(NamedTuple):
+    """One thing that is wrong with a file, or worth knowing about it."""
+
     code: str
     file: str
     message: str
@@ -168,10 +170,12 @@ class Ledger:
         self.findings.append(Finding(code, file, message, line, image))
 
     def drop(self, reason: str, count: SupportsInt) -> None:
+        """Count objects that are left out for this reason."""
         if count:
             self.dropped[reason] += int(count)
 
     def absorb(self, other: Ledger) -> None:
+        """Add another ledger's findings and counts to this one."""
         self.findings += other.findings
         self.read += other.read
         self.dropped.update(other.dropped)
@@ -180,20 +184,27 @@ class Ledger:
 
 
 def failing(findings: Iterable[Finding], *, strict: bool, skip_bad: bool) -> list[Finding]:
-    """The error policy: which findings stop a job."""
-    fatal = ([] if skip_bad else ["error"]) + (["warning", "repair"] if strict else [])
+    """Return the findings that stop a job under --strict and --skip-bad."""
+    fatal = []
+    if not skip_bad:
+        fatal.append("error")
+    if strict:
+        fatal += ["warning", "repair"]
     return [finding for finding in findings if finding.severity in fatal]
 
 
 def enforce(findings: list[Finding], *, strict: bool, skip_bad: bool) -> None:
-    if fatal := failing(findings, strict=strict, skip_bad=skip_bad):
-        has_errors = any(finding.severity == "error" for finding in fatal)
-        way_on = "--skip-bad goes on without the bad files" if has_errors else "--strict is on"
-        raise DatasetError(f"{counted(len(fatal), 'fault')} in the input; {way_on}", findings)
+    """Raise DatasetError if any of the findings stops the job."""
+    fatal = failing(findings, strict=strict, skip_bad=skip_bad)
+    if not fatal:
+        return
+    has_errors = any(finding.severity == "error" for finding in fatal)
+    advice = "--skip-bad goes on without the bad files" if has_errors else "--strict is on"
+    raise DatasetError(f"{counted(len(fatal), 'fault')} in the input; {advice}", findings)
 
 
 def by_code(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
-    """Findings of one kind together, the gravest kinds first."""
+    """Group findings by their code, the gravest first."""
     groups: dict[str, list[Finding]] = {code: [] for code in SEVERITY}
     for finding in findings:
         groups[finding.code].append(finding)
@@ -201,8 +212,10 @@ def by_code(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
 
 
 def short_path(path: str) -> str:
+    """Return the path relative to the working folder, if it lies within it."""
     return path.removeprefix(os.path.join(os.getcwd(), ""))
 
 
 def counted(count: int, noun: str) -> str:
+    """Return a count with its noun, such as "1 image" or "1,200 images"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

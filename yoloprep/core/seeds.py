@@ -1,4 +1,4 @@
-"""Randomness that depends on what is drawn for, never on when or where it is drawn."""
+"""Seeds that depend on what they are for, and never on when or where the work is done."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
@@ -7,6 +7,7 @@ from yoloprep.core.arrays import Array
 
 
 def seed_of(*parts: object) -> int:
+    """Return a 64-bit seed that follows from the text of the parts, on any machine."""
     text = "\0".join(map(str, parts)).encode(errors="surrogateescape")
     return int.from_bytes(hashlib.blake2b(text, digest_size=8).digest(), "little")
 

@@ -1,3 +1,5 @@
+"""The versions of yoloprep and of its libraries."""
+
 import importlib
 import sys
 
@@ -5,10 +7,12 @@ VERSION = "0.1.0"
 
 
 def versions(draws: bool = True) -> dict[str, str]:
-    """Of everything that decides the bytes of an output.
+    """Return the version of everything that decides the bytes of an output.
 
-    The modules are asked and not the installer, since four packages provide `cv2`.
+    `draws` adds the libraries that render images and clip shapes. The modules are asked and not
+    the installer, since four packages provide `cv2`.
     """
     names = ("numpy", "cv2", "shapely") if draws else ("numpy",)
     libraries = {name: importlib.import_module(name).__version__ for name in names}
-    return {"yoloprep": VERSION, "python": "{}.{}".format(*sys.version_info), **libraries}
+    python = f"{sys.version_info.major}.{sys.version_info.minor}"
+    return {"yoloprep": VERSION, "python": python, **libraries}

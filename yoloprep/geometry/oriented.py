@@ -1,6 +1,7 @@
 """Oriented boxes, as four corners from which a trainer recovers the right rectangle.
 
 Trainers take the smallest rectangle around the corners, and reject corners outside the image.
+Quads and rectangles are (N, 4, 2) corners, in pixels. A `size` is each one's image's (N, 2).
 """
 
 from itertools import combinations
@@ -12,15 +13,18 @@ from yoloprep.core.arrays import Array, owners, ranks
 from yoloprep.geometry import boxes, polygons, transforms
 from yoloprep.geometry.outlines import Outlines
 
-_SHRINKS = (1, 0.97, 0.92, 0.85)
+_ROUNDING = 1e-6
+_SCORE_DECIMALS = 6
+_SHRINKS = (1, 0.97, 0.92, 0.85)  # scales at which a rectangle over the edge is tried
 _SHORT_STEP = 1e-3  # of a side; over so short a step, perspective hardly changes an angle
-_TIE = 1.01  # rounding could make either of two rectangles the smaller
+_TIE = 1.01  # areas within this ratio: rounding could make either rectangle the smaller
+_TURN_PENALTY = 4  # the weight of a wrong angle against a loss of area
 
 
 def from_outlines(outlines: Outlines, size: Array) -> Outlines:
-    """The smallest rectangle around each outline that is not a convex quadrilateral already."""
+    """Replace each outline that is not a convex quad with the smallest rectangle around it."""
     shapes = polygons.to_shapes(outlines)
-    convex = shapely.area(shapely.convex_hull(shapes)) <= shapely.area(shapes) * (1 + 1e-6)
+    convex = shapely.area(shapely.convex_hull(shapes)) <= shapely.area(shapes) * (1 + _ROUNDING)
     rows = np.flatnonzero((outlines.point_counts != 4) | ~convex)
     return refitted(outlines, rows, size, wholes=outlines[rows])
 
@@ -30,92 +34,124 @@ def refitted(
 ) -> Outlines:
     """Replace the outlines at `rows` with oriented boxes at the angle of the whole objects.
 
-    `size` is the (width, height) of each outline's image. `wholes` has, for each of the rows, the
-    object before it was cut. `matrices`, (len(rows), 9), says how each has moved since.
+    `wholes` has, for each of the rows, the object before it was cut. `matrices`, (len(rows), 9),
+    says how each has moved since.
     """
-    along = _directions(wholes)
+    direction = _directions(wholes)
     if matrices is not None:
         start = wholes.points[wholes.starts[:-1]]
-        ends = np.stack([start, start + _SHORT_STEP * along])
-        along = np.subtract(*transforms.move_points(ends, matrices))
-    return outlines.replaced(rows, _fitted(outlines[rows], along, size[rows]))
+        ends = np.stack([start, start + _SHORT_STEP * direction])
+        moved_start, moved_end = transforms.move_points(ends, matrices)
+        direction = moved_start - moved_end
+    rectangles = _rectangles_around(outlines[rows], _unit(direction))
+    return outlines.replaced(rows, Outlines.uniform(_within_image(rectangles, size[rows])))
 
 
 def _directions(outlines: Outlines) -> Array:
-    """Along the longer side of the smallest rectangle around each outline."""
-    owner = owners(outlines.point_counts)
-    envelopes = shapely.oriented_envelope(shapely.multipoints(outlines.points, indices=owner))
-    points, index = shapely.get_coordinates(envelopes, return_index=True)
-    first, last = (np.searchsorted(index, np.arange(len(outlines)), s) for s in ("left", "right"))
-    a, b, c = (points[np.minimum(first + step, last - 1)] for step in range(3))
-    longer = np.where((np.hypot(*(b - a).T) >= np.hypot(*(c - b).T))[:, None], b - a, c - b)
+    """Return the longer side of the smallest rectangle around each outline, as (N, 2) vectors."""
+    clouds = shapely.multipoints(outlines.points, indices=owners(outlines.point_counts))
+    points, owner = shapely.get_coordinates(shapely.oriented_envelope(clouds), return_index=True)
+    rows = np.arange(len(outlines))
+    first = np.searchsorted(owner, rows, "left")
+    last = np.searchsorted(owner, rows, "right") - 1
+    # The envelope of a line or a point has fewer than three corners.
+    a, b, c = (points[np.minimum(first + step, last)] for step in range(3))
+    first_side = b - a
+    second_side = c - b
+    first_is_longer = np.hypot(*first_side.T) >= np.hypot(*second_side.T)
+    longer = np.where(first_is_longer[:, None], first_side, second_side)
     return np.where(longer.any(axis=1, keepdims=True), longer, (1, 0))
 
 
-def _fitted(outlines: Outlines, along: Array, size: Array) -> Outlines:
-    """The rectangle of that direction around each outline, or a quadrilateral that stands for it.
+def _rectangles_around(outlines: Outlines, direction: Array) -> Array:
+    """Return the rectangle around each outline whose first side has this unit direction."""
+    of_points = direction.repeat(outlines.point_counts, axis=0)
+    aligned = outlines.at(_rotated_back(outlines.points, of_points))
+    box = aligned.extents(np.zeros((len(direction), 4)))
+    return _rotated(boxes.corners(box), direction[:, None])
 
-    Where the rectangle leaves the image, that is the one in what remains that reads most like it.
+
+def _within_image(rectangles: Array, size: Array) -> Array:
+    """Replace each rectangle that leaves its image with the quad inside that reads most like it.
+
     A cut-off corner is a triangle, which fits two rectangles; blunting its tips settles which.
+    So the rectangle is also tried a little smaller, about its corner that lies deepest inside.
     """
-    along = _unit(along)
-    local = outlines.at(_turned(outlines.points, along.repeat(outlines.point_counts, 0), -1))
-    rectangles = _turned(boxes.corners(local.extents(np.zeros((len(along), 4)))), along[:, None], 1)
-    depths = np.minimum(rectangles, size[:, None] - rectangles).min(axis=2)
-    quads, likeness = rectangles.clip(0, size[:, None]), np.zeros(len(along))
-    rows = np.flatnonzero(depths.min(axis=1) < -1e-6)
+    depths = np.minimum(rectangles, size[:, None] - rectangles).min(axis=2)  # of each corner
+    quads = rectangles.clip(0, size[:, None])
+    best_score = np.zeros(len(rectangles))
+    rows = np.flatnonzero(depths.min(axis=1) < -_ROUNDING)
     for shrink in _SHRINKS:
-        rows = rows[likeness[rows] < shrink**2 - 1e-6]  # or this one could be no better
+        rows = rows[best_score[rows] < shrink**2 - _ROUNDING]  # this scale can score no more
         if not len(rows):
             break
         anchors = rectangles[rows, depths[rows].argmax(axis=1), None]
         smaller = Outlines.uniform(anchors + shrink * (rectangles[rows] - anchors))
-        inside = polygons.clipped(smaller, boxes.whole(size[rows]))
-        tried, owner = _quads_in(inside)
-        score = _likeness(tried, rectangles[rows[owner]]).round(6)
-        order = np.lexsort((-Outlines.uniform(tried).areas(), -score, owner))
+        candidates, owner = _quads_in(polygons.clipped(smaller, boxes.whole(size[rows])))
+        row_of = rows[owner]
+        score = _similarity(candidates, rectangles[row_of]).round(_SCORE_DECIMALS)
+
+        # Each rectangle takes its candidate of the highest score, and then of the largest area.
+        order = np.lexsort((-Outlines.uniform(candidates).areas(), -score, owner))
         best = order[ranks(owner[order]) == 0]
-        best = best[score[best] > likeness[rows[owner[best]]]]
-        quads[rows[owner[best]]], likeness[rows[owner[best]]] = tried[best], score[best]
-    return Outlines.uniform(quads)
+        better = best[score[best] > best_score[row_of[best]]]
+        quads[row_of[better]] = candidates[better]
+        best_score[row_of[better]] = score[better]
+    return quads
 
 
-def _turned(points: Array, along: Array, sign: int) -> Array:
-    """By the angle of the unit vectors `along`, or back by it."""
-    x, y, cos, sin = points[..., 0], points[..., 1], along[..., 0], sign * along[..., 1]
+def _quads_in(convex: Outlines) -> tuple[Array, Array]:
+    """Return every quad on the corners of each outline, and the row of the outline of each."""
+    quads = [np.zeros((0, 4, 2))]
+    owner = [np.zeros(0, int)]
+    counts = convex.point_counts
+    for count in set(counts.tolist()) - {0}:
+        rows = np.flatnonzero(counts == count)
+        rings = convex[rows].points.reshape(len(rows), count, 2)
+        if count == 3:  # the middle of a side serves as the fourth corner
+            rings = np.hstack([rings, (rings[:, :1] + rings[:, 2:]) / 2])
+        choices = list(combinations(range(rings.shape[1]), 4))
+        quads.append(rings[:, choices].reshape(-1, 4, 2))
+        owner.append(rows.repeat(len(choices)))
+    return np.concatenate(quads), np.concatenate(owner)
+
+
+def _similarity(quads: Array, rectangles: Array) -> Array:
+    """Return the share of each rectangle that its quad spans, less for a wrong angle."""
+    direction = _unit(rectangles[:, 1] - rectangles[:, 0])
+    share = _spanned_area(quads, direction) / _spanned_area(rectangles, direction)
+
+    # The rectangle that a trainer fits lies along the edge that gives the smallest area.
+    edges = _unit(np.roll(quads, 1, axis=1) - quads).swapaxes(0, 1)  # (4, N, 2)
+    areas = np.array([_spanned_area(quads, edge) for edge in edges])
+    may_be_fitted = areas <= _TIE * areas.min(axis=0)
+    turns = np.abs(_rotated_back(edges, direction).prod(axis=2))  # 0 at every right angle
+    worst_turn = np.where(may_be_fitted, turns, 0).max(axis=0)
+    score: Array = share / (1 + _TURN_PENALTY * worst_turn)
+    return score
+
+
+def _spanned_area(quads: Array, direction: Array) -> Array:
+    """Return the area of the rectangle of this unit direction around each quad."""
+    x, y = np.ascontiguousarray(_rotated_back(quads, direction[:, None]).T)
+    area: Array = np.ptp(x, axis=0) * np.ptp(y, axis=0)
+    return area
+
+
+def _rotated(points: Array, direction: Array) -> Array:
+    """Rotate (..., 2) points about the origin, so that the x axis takes this unit direction."""
+    x = points[..., 0]
+    y = points[..., 1]
+    cos = direction[..., 0]
+    sin = direction[..., 1]
     return np.stack([x * cos - y * sin, x * sin + y * cos], axis=-1)
 
 
-def _likeness(quads: Array, meant: Array) -> Array:
-    """The share of the meant rectangle that each spans, less for any turn a trainer could see."""
-
-    def area_along(points: Array, along: Array) -> Array:
-        x, y = np.ascontiguousarray(_turned(points, along[:, None], -1).T)
-        area: Array = np.ptp(x, axis=0) * np.ptp(y, axis=0)
-        return area
-
-    along = _unit(meant[:, 1] - meant[:, 0])
-    edges = _unit(np.roll(quads, 1, axis=1) - quads).swapaxes(0, 1)
-    areas = np.array([area_along(quads, edge) for edge in edges])  # the smallest lies along one
-    turns = np.abs(_turned(edges, along, -1).prod(axis=2)) * (areas <= _TIE * areas.min(axis=0))
-    score: Array = area_along(quads, along) / area_along(meant, along) / (1 + 4 * turns.max(axis=0))
-    return score
+def _rotated_back(points: Array, direction: Array) -> Array:
+    """Rotate (..., 2) points about the origin, so that this unit direction becomes the x axis."""
+    return _rotated(points, direction * (1, -1))
 
 
 def _unit(vectors: Array) -> Array:
     unit: Array = vectors / np.hypot(vectors[..., :1], vectors[..., 1:])
     return unit
-
-
-def _quads_in(convex: Outlines) -> tuple[Array, Array]:
-    """Every quadrilateral on the corners of each outline, and whose it is."""
-    quads, whose, counts = [np.zeros((0, 4, 2))], [np.zeros(0, int)], convex.point_counts
-    for count in set(counts.tolist()) - {0}:
-        rows = np.flatnonzero(counts == count)
-        rings = convex[rows].points.reshape(len(rows), count, 2)
-        if count == 3:
-            rings = np.hstack([rings, (rings[:, :1] + rings[:, 2:]) / 2])
-        choices = list(combinations(range(rings.shape[1]), 4))
-        quads.append(rings[:, choices].reshape(-1, 4, 2))
-        whose.append(rows.repeat(len(choices)))
-    return np.concatenate(quads), np.concatenate(whose)

@@ -1,4 +1,4 @@
-"""Outlines as shapely shapes, for true clipping. Imported only by jobs that need it."""
+"""Clip outlines with shapely. Import it late: shapely is slow to load."""
 
 from typing import Any
 
@@ -8,11 +8,13 @@ import shapely
 from yoloprep.core.arrays import Array, owners, where
 from yoloprep.geometry.outlines import Outlines, bridged
 
-Shape = Any
+Shape = Any  # shapely's
+
+_LEAST_AREA = 1e-9  # square pixels
 
 
 def to_shapes(outlines: Outlines) -> Array:
-    """A valid shape for each object. Every object must have a ring."""
+    """Return a valid shape for each object. Every object must have a ring."""
     rings = shapely.linearrings(outlines.points, indices=owners(outlines.ring_sizes))
     parts = shapely.polygons(rings)
     flawed = ~shapely.is_valid(parts)
@@ -25,13 +27,16 @@ def to_shapes(outlines: Outlines) -> Array:
 
 
 def from_shapes(shapes: Array) -> Outlines:
-    """The areas among the shapes. Lines and points, which clipping can leave, give no ring."""
+    """Return the outline of each shape. Lines and points, which clipping leaves, give no ring."""
     parts, owner = shapely.get_parts(shapes, return_index=True)
-    solid = shapely.area(parts) > 1e-9
-    parts, owner = parts[solid], owner[solid]
-    closed = shapely.get_exterior_ring(parts)
-    ends = np.cumsum(sizes := shapely.get_num_coordinates(closed))
-    points = np.delete(shapely.get_coordinates(closed), ends - 1, axis=0)
+    solid = shapely.area(parts) > _LEAST_AREA
+    parts = parts[solid]
+    owner = owner[solid]
+
+    exteriors = shapely.get_exterior_ring(parts)
+    sizes = shapely.get_num_coordinates(exteriors)
+    closing_points = np.cumsum(sizes) - 1  # shapely repeats each ring's first point
+    points = np.delete(shapely.get_coordinates(exteriors), closing_points, axis=0)
     rings = Outlines(points, sizes - 1, np.ones(len(parts), np.int32))
     holed = np.flatnonzero(shapely.get_num_interior_rings(parts))
     rings = rings.replaced(holed, Outlines.of([[_keyhole(part)] for part in parts[holed]]))
@@ -39,9 +44,11 @@ def from_shapes(shapes: Array) -> Outlines:
 
 
 def _keyhole(polygon: Shape) -> Array:
+    """Return one (P, 2) ring, with the polygon's holes bridged into it."""
     rings = shapely.get_rings(shapely.orient_polygons(polygon))  # holes must run the other way
     return bridged([shapely.get_coordinates(ring)[:-1] for ring in rings])
 
 
 def clipped(outlines: Outlines, bounds: Array) -> Outlines:
+    """Return the part of each outline within its box in the (N, 4) `bounds`."""
     return from_shapes(shapely.intersection(to_shapes(outlines), shapely.box(*bounds.T)))
