@@ -1,4 +1,4 @@
-"""Image files: what their headers say. Pixels are in pixels.py."""
+"""Read the headers of image files, without decoding their pixels."""
 
 import base64
 import io
@@ -14,10 +14,20 @@ from yoloprep.core.errors import BadFileError
 from yoloprep.files import jpeg, png
 from yoloprep.files.text import READ_FLAGS, decode_json, read_bytes
 
-SUFFIXES = frozenset((
-    ".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".mpo",
-    ".png", ".tif", ".tiff", ".webp",
-))  # fmt: skip
+_JPEG_SUFFIXES = (".jfif", ".jpe", ".jpeg", ".jpg", ".mpo")
+_OTHER_SUFFIXES = (
+    ".avif",
+    ".bmp",
+    ".gif",
+    ".heic",
+    ".heif",
+    ".jp2",
+    ".png",
+    ".tif",
+    ".tiff",
+    ".webp",
+)
+SUFFIXES = frozenset(_JPEG_SUFFIXES + _OTHER_SUFFIXES)
 MOST_PIXELS = 1 << 30
 LONGEST_SIDE = 1 << 20
 FULL_DEPTH = 16  # bits in a sample of the deepest images
@@ -27,35 +37,42 @@ _ORIENTATION_TAG = 0x0112
 _TIFF_BITS_TAG = 0x0102
 _PNG_BITS_OFFSET = 24
 _JP2_BITS_OFFSET = 14  # from the name of the header's box
-_HEAD = 4096
-_TAIL = len(png.END)
+_MOST_FILE_BYTES = 8 << 30
+_ORIENTATIONS = range(1, 9)  # of EXIF; 1 is upright
+_HEAD_BYTES = 4096
+_TAIL_BYTES = len(png.END)
+_SCAN_HEADER_BYTES = 16
 _SCAN = b"\xff\xda\0"  # the marker that ends a JPEG's header, and the high byte of its length
 
 
 class Header(NamedTuple):
+    """What is known of an image file before it is decoded."""
+
     width: int  # of the pixels as they are decoded, before the orientation
     height: int
     orientation: int = 1
     turn_is_disputed: bool = False  # whether even loaders that apply EXIF disagree about it
     is_deep: bool = False  # whether the pixels are decoded to 16 bits
     bands: int = 1
-    length: int = 0  # of the file
-    changed: int = 0
-    ends_properly: bool = False
-    format: str = ""
+    length: int = 0  # of the file, in bytes
+    changed: int = 0  # the file's time of modification, in nanoseconds
+    ends_properly: bool = False  # with its format's end marker, if that has one
+    format: str = ""  # as Pillow names it
 
 
 def is_image(name: str) -> bool:
+    """Return whether the name has the suffix of an image."""
     return name[name.rfind(".") :].lower() in SUFFIXES
 
 
 def is_embedded(path: str) -> bool:
-    """A LabelMe file that holds its image stands in as that image's path."""
+    """Return whether an image's path is that of the LabelMe file which holds it."""
     return path[-5:].lower() == ".json"
 
 
 def image_bytes(path: str) -> bytes:
-    data = read_bytes(path, 8 << 30)
+    """Return the content of an image file, or of the image within a LabelMe file."""
+    data = read_bytes(path, _MOST_FILE_BYTES)
     if not is_embedded(path):
         return data
     try:
@@ -71,14 +88,17 @@ def too_large(width: float, height: float) -> bool:
 
 
 def read_header(path: str) -> Header:
+    """Return the header, or raise BadFileError if the image is unreadable or too large."""
     try:
-        head, tail, status = _ends(path)
-        if embedded := is_embedded(path):
-            head = tail = image_bytes(path)
-        header = _plain_jpeg(head)
+        head, tail, status = _head_and_tail(path)
+        embedded = is_embedded(path)
+        if embedded:
+            head = image_bytes(path)
+            tail = head
+        header = _plain_jpeg_header(head)
         if not header:
             with io.BytesIO(head) if embedded else open(path, "rb") as file:
-                header = _any_image(file, head)
+                header = _pillow_header(file, head)
     except BadFileError:
         raise
     except Exception as error:  # Pillow's parsers raise many kinds on damaged files
@@ -94,34 +114,39 @@ def read_header(path: str) -> Header:
     )
 
 
-def _ends(path: str) -> tuple[bytes, bytes, os.stat_result]:
+def _head_and_tail(path: str) -> tuple[bytes, bytes, os.stat_result]:
+    """Return the first and last bytes of a file, and its status."""
     descriptor = os.open(path, READ_FLAGS)
     try:
-        status, head = os.fstat(descriptor), os.read(descriptor, _HEAD)
-        os.lseek(descriptor, max(0, status.st_size - _TAIL), os.SEEK_SET)
-        return head, os.read(descriptor, _TAIL), status
+        status = os.fstat(descriptor)
+        head = os.read(descriptor, _HEAD_BYTES)
+        os.lseek(descriptor, max(0, status.st_size - _TAIL_BYTES), os.SEEK_SET)
+        return head, os.read(descriptor, _TAIL_BYTES), status
     finally:
         os.close(descriptor)
 
 
-def _plain_jpeg(head: bytes) -> Header | None:
-    """Most datasets' images have no EXIF, and libjpeg reads those in a fifth of Pillow's time."""
-    head = head[: head.find(_SCAN) + 16] if head.startswith(jpeg.START) else b""
-    if not head or b"Exif" in head:
+def _plain_jpeg_header(head: bytes) -> Header | None:
+    """Read the header of a JPEG without EXIF, several times quicker than Pillow; else None."""
+    if not head.startswith(jpeg.START):
+        return None
+    head = head[: head.find(_SCAN) + _SCAN_HEADER_BYTES]
+    if b"Exif" in head:
         return None
     try:
         height, width, _, _ = simplejpeg.decode_jpeg_header(head)
     except ValueError, KeyError:
         return None
-    return Header(width, height, format="JPEG") if width * height else None
+    return Header(width, height, format="JPEG") if width and height else None
 
 
 @contextmanager
 def opened(file: Any) -> Iterator[Any]:
-    """By Pillow, without its warnings and its limit on size, which is lower than ours."""
+    """Open an image with Pillow, without its warnings or its limit on size, which is below ours."""
     from PIL import Image
 
-    limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+    limit = Image.MAX_IMAGE_PIXELS
+    Image.MAX_IMAGE_PIXELS = None
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(file, "r", _FORMATS) as image:
             yield image
@@ -129,14 +154,13 @@ def opened(file: Any) -> Iterator[Any]:
         Image.MAX_IMAGE_PIXELS = limit
 
 
-def _any_image(file: BinaryIO, head: bytes) -> Header:
+def _pillow_header(file: BinaryIO, head: bytes) -> Header:
+    """Read the header of an image of any format."""
     with opened(file) as image:
         kind = image.format or ""
         width, height = image.size
-        if kind == "TIFF":  # Pillow and cv2.imdecode turn it themselves, but cv2.imread may fail
-            turned = image.tag_v2.get(_ORIENTATION_TAG, 1) in range(2, 9)
-            is_deep = 8 < max(image.tag_v2.get(_TIFF_BITS_TAG, (1,))) <= FULL_DEPTH
-            return Header(width, height, 1, turned, is_deep, count_bands(image), format=kind)
+        if kind == "TIFF":
+            return _tiff_header(image)
         exif = image.info.get("exif", b"")  # not getexif(), which decodes a PNG
         is_deep = False
         if kind == "PNG":
@@ -149,13 +173,30 @@ def _any_image(file: BinaryIO, head: bytes) -> Header:
     return Header(width, height, orientation, disputed, is_deep, format=kind)
 
 
+def _tiff_header(image: Any) -> Header:
+    """Describe a TIFF. Pillow and cv2.imdecode turn it themselves, but cv2.imread may fail to."""
+    width, height = image.size
+    is_turned = image.tag_v2.get(_ORIENTATION_TAG, 1) in _ORIENTATIONS[1:]
+    bits = max(image.tag_v2.get(_TIFF_BITS_TAG, (1,)))
+    return Header(
+        width,
+        height,
+        turn_is_disputed=is_turned,
+        is_deep=8 < bits <= FULL_DEPTH,
+        bands=count_bands(image),
+        format="TIFF",
+    )
+
+
 def _orientation(exif: bytes) -> int:
+    """Return the orientation in EXIF data, or 1 if it states no valid one."""
     from PIL.Image import Exif
 
     with suppress(Exception):  # viewers ignore damaged EXIF too
         tags = Exif()
         tags.load(exif)
-        return range(1, 9).index(tags[_ORIENTATION_TAG]) + 1
+        if tags[_ORIENTATION_TAG] in _ORIENTATIONS:
+            return int(tags[_ORIENTATION_TAG])
     return 1
 
 

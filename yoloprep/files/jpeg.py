@@ -1,4 +1,4 @@
-"""Decoding JPEGs, and judging those that end too early."""
+"""Decode JPEGs, and judge those that end too early."""
 
 import math
 import re
@@ -25,8 +25,10 @@ _MOST_SPARE_SHARE = 0.25
 
 
 class Decoded(NamedTuple):
+    """An image's pixels, as they are stored."""
+
     pixels: Array  # (rows, columns, 1 or 3), BGR
-    reduction: int
+    reduction: int  # how many times smaller each side is than in the file
     complaint: str = ""  # what the decoder found wrong, and got past
 
 
@@ -73,8 +75,8 @@ def decode(data: bytes, reduction: int = 1) -> Decoded | None:
     space = {"Gray": "GRAY", "CMYK": "CMYK", "YCCK": "CMYK"}.get(colours, "BGR")
 
     def pixels_of(data: bytes, reduction: int, strict: bool) -> Array:
-        rows = -(-height // reduction)
-        columns = -(-width // reduction)
+        rows = math.ceil(height / reduction)
+        columns = math.ceil(width / reduction)
         pixels: Array = simplejpeg.decode_jpeg(
             data, space, min_height=rows, min_width=columns, strict=strict
         )

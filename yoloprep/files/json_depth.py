@@ -24,6 +24,7 @@ def is_too_deep(data: bytes | bytearray | memoryview) -> bool:
 
 
 def _openings(data: bytes) -> int:
+    """Count the opening brackets, which the depth cannot exceed."""
     return data.count(b"[") + data.count(b"{")
 
 

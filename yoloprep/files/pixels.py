@@ -1,4 +1,4 @@
-"""Decoding, shrinking and encoding. Pixels are (rows, columns, channels), in OpenCV's BGR order.
+"""Decode, shrink and encode images. Pixels are (rows, columns, channels), in OpenCV's BGR order.
 
 A multi-page TIFF's pixels are (rows, columns, bands, 1): each band is a grey image of its own.
 Files are read and written by Python and only coded by libraries, which cannot open every path.
@@ -24,6 +24,9 @@ _TIFF_STARTS = (b"II", b"MM")
 _AS_STORED_8_BITS = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_IGNORE_ORIENTATION
 _UNDECODABLE = "is truncated or damaged, and cannot be decoded"
 _CLOSE_ENOUGH = 0.9  # a smaller saving of memory is not worth resampling twice
+_BRAND_OFFSET = 4  # of "ftyp", in an AVIF file
+_EIGHT_TO_SIXTEEN_BITS = 257  # takes 255 to 65,535
+_MOST_LOST_PIXELS = 0.25  # at the edge of a shrunk image, in its own pixels
 _LOSSLESS_JP2 = 1000
 _LEAST_INSPECTED_SIDE = 32  # fewer pixels are too coarse to compare images by
 
@@ -41,7 +44,7 @@ def decode(path: str, reduction: int = 1) -> Decoded:
         pixels = _tiff(data)
     else:
         pixels = _by_opencv(png.picture_only(data) if data.startswith(png.START) else data)
-    if pixels.dtype != np.uint8 and data.startswith(b"ftyp", 4):
+    if pixels.dtype != np.uint8 and data.startswith(b"ftyp", _BRAND_OFFSET):
         pixels = _by_opencv(data, _AS_STORED_8_BITS)  # only its decoder knows an AVIF's range
     if pixels.dtype not in (np.uint8, np.uint16):
         raise BadFileError("bad-image", f"holds {pixels.dtype} pixels, not 8 or 16 bits unsigned")
@@ -59,6 +62,7 @@ def _by_opencv(data: bytes, flags: int = cv2.IMREAD_UNCHANGED) -> Array:
 
 
 def _tiff(data: bytes) -> Array:
+    """Decode a TIFF, with all its bands."""
     try:
         with opened(io.BytesIO(data)) as image:
             bands = count_bands(image)
@@ -76,6 +80,7 @@ def _tiff(data: bytes) -> Array:
 
 
 def has_bands(pixels: Array) -> bool:
+    """Return whether these are the pixels of a multi-page TIFF."""
     return pixels.ndim == 4
 
 
@@ -112,6 +117,7 @@ def at_full_range(pixels: Array, bits: int) -> Array:
 
 
 def without_opaque_alpha(pixels: Array) -> Array:
+    """Drop an alpha channel that hides nothing."""
     if pixels.shape[-1] == 4 and pixels[..., 3].min() == white(pixels):
         return cv2.cvtColor(pixels, cv2.COLOR_BGRA2BGR)
     return pixels
@@ -119,11 +125,11 @@ def without_opaque_alpha(pixels: Array) -> Array:
 
 def upright(pixels: Array, orientation: int) -> Array:
     """Turn stored pixels as this EXIF orientation says."""
-    if orientation >= 5:
+    if orientation >= transforms.FIRST_TRANSPOSED:
         pixels = pixels.swapaxes(0, 1)
-    if orientation in (2, 3, 6, 7):
+    if orientation in (2, 3, 6, 7):  # left to right
         pixels = pixels[:, ::-1]
-    if orientation in (3, 4, 7, 8):
+    if orientation in (3, 4, 7, 8):  # top to bottom
         pixels = pixels[::-1]
     return np.ascontiguousarray(pixels)
 
@@ -137,66 +143,81 @@ def load(
     bits: int = 0,
     keeps_alpha: bool = False,
 ) -> tuple[Array, Matrix]:
-    """Return pixels with no more detail than `scale` can show, and their matrix to upright.
+    """Decode an image with no more detail than will show. Return it, and its matrix to upright.
 
-    They are at the full range, and without `keeps_alpha` have alpha only if it hides something.
+    `size` is the upright width and height, and `scale` the output pixels for each pixel along x
+    and y. The pixels are as stored (not turned), and are scaled from `bits` to the full range.
+    Without `keeps_alpha` they have alpha only if it hides something.
     """
-    want_x, want_y = scale[::-1] if orientation >= 5 else scale
+    scale_x, scale_y = scale
+    if orientation >= transforms.FIRST_TRANSPOSED:
+        scale_y, scale_x = scale
     width, height = transforms.stored_size(orientation, size)
-    most = max(want_x, want_y)
-    pixels, reduction, _ = decode(path, max(n for n in _REDUCTIONS if n == 1 or n * most <= 1))
-    if pixels.shape[:2] != (-(-height // reduction), -(-width // reduction)):
+    largest_scale = max(scale_x, scale_y)
+
+    allowed = [reduction for reduction in _REDUCTIONS if reduction * largest_scale <= 1]
+    pixels, reduction, _ = decode(path, max(allowed, default=1))
+    if pixels.shape[:2] != (math.ceil(height / reduction), math.ceil(width / reduction)):
         raise BadFileError("bad-image", "decodes to another size than its header stated")
-    pixels = at_full_range(pixels if keeps_alpha else without_opaque_alpha(pixels), bits)
-    while most * reduction <= 0.5:
-        pixels, reduction = halved(pixels), reduction * 2
-    x, y = min(1, want_x * reduction), min(1, want_y * reduction)
-    pixels, x, y = _shrunk(pixels, x, y) if min(x, y) < _CLOSE_ENOUGH else (pixels, 1, 1)
-    to_stored = transforms.zoom(reduction / x, reduction / y)
+    if not keeps_alpha:
+        pixels = without_opaque_alpha(pixels)
+    pixels = at_full_range(pixels, bits)
+
+    while largest_scale * reduction <= 0.5:
+        pixels = halved(pixels)
+        reduction *= 2
+    pixels, factor_x, factor_y = _shrunk(pixels, scale_x * reduction, scale_y * reduction)
+    to_stored = transforms.zoom(reduction / factor_x, reduction / factor_y)
     return pixels, transforms.chain(to_stored, transforms.upright(orientation, width, height))
 
 
 def halved(pixels: Array) -> Array:
+    """Shrink to half the size, rounded up."""
     height, width = pixels.shape[:2]
     return _resized(pixels, 0.5, 0.5, width % 2, height % 2)
 
 
-def _shrunk(pixels: Array, x: float, y: float) -> tuple[Array, float, float]:
-    """Also gives the exact factors that it shrank by, whatever the new size rounds to."""
-    height, width = pixels.shape[:2]
-    x, y = max(x, 1 / width), max(y, 1 / height)
-    across, down = _lacking(width, x), _lacking(height, y)
-    small = _resized(pixels, x, y, across, down)
-    if small.shape[:2] == (height + down, width + across):  # OpenCV then ignores the factors
+def _shrunk(pixels: Array, factor_x: float, factor_y: float) -> tuple[Array, float, float]:
+    """Shrink by these factors, if that is worth it. Return the pixels and the factors applied."""
+    if min(factor_x, factor_y) >= _CLOSE_ENOUGH:
         return pixels, 1, 1
-    return small, x, y
+    height, width = pixels.shape[:2]
+    factor_x = max(min(1, factor_x), 1 / width)
+    factor_y = max(min(1, factor_y), 1 / height)
+    pad_x = _padding(width, factor_x)
+    pad_y = _padding(height, factor_y)
+    small = _resized(pixels, factor_x, factor_y, pad_x, pad_y)
+    if small.shape[:2] == (height + pad_y, width + pad_x):  # OpenCV then ignores the factors
+        return pixels, 1, 1
+    return small, factor_x, factor_y
 
 
-def _resized(pixels: Array, x: float, y: float, across: int, down: int) -> Array:
-    """After the last column and row have been repeated this many times."""
+def _resized(pixels: Array, factor_x: float, factor_y: float, pad_x: int, pad_y: int) -> Array:
+    """Repeat the last column `pad_x` times and the last row `pad_y` times, and then resize."""
     if has_bands(pixels):
-        return by_band(lambda band: _resized(band, x, y, across, down), pixels)
-    if across or down:
-        pixels = cv2.copyMakeBorder(pixels, 0, down, 0, across, cv2.BORDER_REPLICATE)
-    method = cv2.INTER_AREA if min(x, y) <= 0.5 else cv2.INTER_LINEAR
-    return np.atleast_3d(cv2.resize(pixels, None, fx=x, fy=y, interpolation=method))
+        return by_band(lambda band: _resized(band, factor_x, factor_y, pad_x, pad_y), pixels)
+    if pad_x or pad_y:
+        pixels = cv2.copyMakeBorder(pixels, 0, pad_y, 0, pad_x, cv2.BORDER_REPLICATE)
+    method = cv2.INTER_AREA if min(factor_x, factor_y) <= 0.5 else cv2.INTER_LINEAR
+    return np.atleast_3d(cv2.resize(pixels, None, fx=factor_x, fy=factor_y, interpolation=method))
 
 
-def _lacking(side: int, factor: float) -> int:
-    """Pixels to add, or rounding the new side down would lose the image's last ones."""
+def _padding(side: int, factor: float) -> int:
+    """Return the pixels to add to a side, so that rounding its new length loses none of it."""
     lost = side * factor - round(side * factor)
-    return math.ceil(0.5 / factor) if lost > 0.25 else 0
+    return math.ceil(0.5 / factor) if lost > _MOST_LOST_PIXELS else 0
 
 
 def white(pixels: Array) -> int:
+    """Return the greatest value that such pixels can hold."""
     return 255 if pixels.dtype == np.uint8 else (1 << FULL_DEPTH) - 1
 
 
 def converted(pixels: Array, channels: int, depth: type | np.dtype = np.uint8) -> Array:
-    """Grey repeats into colour; missing alpha is opaque; white stays white."""
+    """Convert to 1, 3 or 4 channels of this depth. New alpha is opaque, and white stays white."""
     if pixels.dtype != depth:
         if pixels.dtype == np.uint8:
-            pixels = pixels * np.uint16(257)
+            pixels = pixels * np.uint16(_EIGHT_TO_SIXTEEN_BITS)
         else:
             pixels = np.atleast_3d(cv2.convertScaleAbs(pixels, alpha=255 / white(pixels)))
     if pixels.shape[2] == channels:
@@ -208,16 +229,19 @@ def converted(pixels: Array, channels: int, depth: type | np.dtype = np.uint8) -
 
 def _flattened(pixels: Array) -> Array:
     """Return an image that can be looked at: bands become their mean."""
-    return (
-        pixels.mean(axis=2, dtype=np.float32).astype(pixels.dtype) if has_bands(pixels) else pixels
-    )
+    if not has_bands(pixels):
+        return pixels
+    mean: Array = pixels.mean(axis=2, dtype=np.float32)
+    return mean.astype(pixels.dtype)
 
 
 def rgb(pixels: Array) -> Array:
+    """Return (rows, columns, 3) 8-bit RGB pixels."""
     return cv2.cvtColor(converted(_flattened(pixels), 3), cv2.COLOR_BGR2RGB)
 
 
 def has_depth_or_alpha(pixels: Array) -> bool:
+    """Return whether a JPEG would lose this image's 16 bits or its alpha."""
     return pixels.dtype != np.uint8 or pixels.shape[-1] == 4
 
 

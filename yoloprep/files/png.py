@@ -1,4 +1,4 @@
-"""The chunks of a PNG file."""
+"""Read the chunks of a PNG file."""
 
 import io
 import struct
@@ -24,6 +24,7 @@ class _Chunk(NamedTuple):
 
 
 def _chunks(file: BinaryIO) -> Iterator[_Chunk]:
+    """Yield each chunk, leaving the file at the start of its content."""
     file.seek(len(START))
     while len(head := file.read(_CHUNK_HEAD.size)) == _CHUNK_HEAD.size:
         length, kind = _CHUNK_HEAD.unpack(head)

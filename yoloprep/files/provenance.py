@@ -30,6 +30,8 @@ class Original(msgspec.Struct, frozen=True):
 
 
 class ProvenanceRecord(msgspec.Struct):
+    """How one image was made: a line of the file."""
+
     image: str  # the path within the dataset
     split: str
     size: tuple[int, int]
@@ -48,6 +50,7 @@ class ProvenanceRecord(msgspec.Struct):
 
 
 def read_provenance(folder: str) -> Iterator[ProvenanceRecord]:
+    """Yield the records in a dataset's folder, if it has any."""
     path = os.path.join(folder, FILE)
     if not os.path.isfile(path):
         return

@@ -1,4 +1,7 @@
-"""Bytes to text, XML, YAML and numbers: the one place that knows how people save files."""
+"""Read text, numbers, XML, YAML and JSON, in the forms in which people save them.
+
+Every fault in a file is raised as a BadFileError.
+"""
 
 import codecs
 import functools
@@ -31,13 +34,17 @@ _DECLARED = re.compile(rb"\s*<\?xml[^>]*encoding\s*=\s*[\"']((?!utf)[\w.-]+)", r
 _BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)[^\s<]{0,20}")
 _THOUSANDS = re.compile(r"[1-9],\d{3}")
 READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
-_FIRST_READ = 1 << 14
+_FIRST_READ = 1 << 14  # bytes
+_NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
+_YAML_NULLS = ("", "~", "null", "None")
+_QUOTED_BYTES = 20  # on each side of a fault in JSON
+_MOST_COUNTED_BYTES = 1 << 28  # beyond this, finding the line of a fault takes too long
 
 Element = Any  # lxml's
 
 
 def read_bytes(path: str, most: int = MOST_TEXT_BYTES) -> bytes:
-    """Most label files are tiny, and one system call is several times cheaper than `open`."""
+    """Read a file of at most `most` bytes. For tiny files this is much quicker than `open`."""
     try:
         descriptor = os.open(path, READ_FLAGS)
         try:
@@ -56,15 +63,18 @@ def read_bytes(path: str, most: int = MOST_TEXT_BYTES) -> bytes:
 
 
 def bom_encoding(data: bytes) -> str | None:
+    """Return the encoding that the data's byte order mark names, if it has one."""
     if data.startswith(_ANY_BOM):
         return next(name for bom, name in BOMS if data.startswith(bom))
     return None
 
 
 def decode(data: bytes, encoding: str | None) -> str:
-    """By the BOM, else --encoding, else an XML declaration, else as UTF-8. Nothing is guessed."""
-    declared = _DECLARED.match(data)
-    encoding = bom_encoding(data) or encoding or (declared[1].decode() if declared else "utf-8")
+    """Decode by the BOM, else `encoding`, else an XML declaration, else as UTF-8. Never guess."""
+    encoding = bom_encoding(data) or encoding
+    if not encoding:
+        declared = _DECLARED.match(data)
+        encoding = declared[1].decode() if declared else "utf-8"
     try:
         text = data.decode(encoding)
     except LookupError:
@@ -82,7 +92,7 @@ def read_text(path: str, encoding: str | None) -> str:
 
 
 def peek(path: str, encoding: str | None, length: int = 4096) -> str:
-    """The start of a file, to tell its kind. Never fails: reading it later does."""
+    """Return the start of a file, to tell its kind; "" if it cannot be read."""
     try:
         with open(path, "rb") as file:
             data = file.read(length)
@@ -92,13 +102,13 @@ def peek(path: str, encoding: str | None, length: int = 4096) -> str:
 
 
 def rows(text: str) -> list[tuple[int, str]]:
-    """Each line that holds anything, with its number."""
+    """Return each line that is not blank, stripped, with its number from 1."""
     lines = enumerate(text.splitlines(), 1)
     return [(number, row) for number, line in lines if (row := line.strip().strip("\ufeff\x1a"))]
 
 
 def number(text: Any, what: str) -> float:
-    """A finite number, with a decimal point or a decimal comma."""
+    """Parse a number with a decimal point or comma. `what` names it in an error."""
     try:
         value = float(text)
     except TypeError, ValueError, OverflowError:
@@ -111,7 +121,7 @@ def number(text: Any, what: str) -> float:
 
 
 def numbers(texts: Sequence[Any], whats: Iterable[str]) -> list[float]:
-    """The same for several, and quicker while all is well."""
+    """Parse several numbers, quicker than one by one. `whats` name them in an error."""
     try:
         values = list(map(float, texts))
         if math.hypot(*values) <= LARGEST_NUMBER:
@@ -122,6 +132,7 @@ def numbers(texts: Sequence[Any], whats: Iterable[str]) -> list[float]:
 
 
 def _with_comma(text: Any, what: str) -> float:
+    """Parse a number with a decimal comma, unless the comma could separate thousands."""
     written = "" if text is None else str(text).strip()
     if _THOUSANDS.fullmatch(written):
         readings = f"{written.replace(',', '')} or {written.replace(',', '.')}"
@@ -134,17 +145,18 @@ def _with_comma(text: Any, what: str) -> float:
 
 
 def is_number(text: str) -> bool:
-    return bool(re.fullmatch(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)", text, re.I))
+    """Return whether the text is written as a number, even one that `number` refuses."""
+    return bool(_NUMBER.fullmatch(text))
 
 
 @functools.lru_cache(64)
 def truth(text: str | None) -> bool:
-    """A word for yes, or a number above zero: some tools grade their flags."""
+    """Parse a flag: "true", "yes", or any number above zero, since some tools grade their flags."""
     return bool(re.fullmatch(r"true|yes|[0.,]*[1-9][\d.,]*", (text or "").strip().lower()))
 
 
 def clean_name(text: str) -> str:
-    """A class name on one line, without spaces at its ends."""
+    """Return a class name on one line, without spaces at its ends."""
     name = text.strip()
     return name if name.isprintable() else " ".join(re.sub("[\0-\x1f]", " ", name).split())
 
@@ -163,6 +175,7 @@ def _xml_parser() -> Any:
 
 
 def read_xml(path: str, encoding: str | None) -> Element:
+    """Return the root element of an XML file."""
     text = read_text(path, encoding)
     if "<!ENTITY" in text:
         raise BadFileError("broken-file", "declares XML entities, which are never expanded")
@@ -186,6 +199,8 @@ def _xml_fault(text: str, error: etree.XMLSyntaxError) -> BadFileError:
 
 
 class _PlainTags(dict[Any, str]):
+    """Works out the plain form of each tag when it is first looked up."""
+
     def __missing__(self, tag: Any) -> str:
         return self.setdefault(tag, str(tag).rpartition("}")[2].lower())
 
@@ -194,7 +209,7 @@ PLAIN_TAG = _PlainTags()  # each XML tag without its namespace, in lower case
 
 
 def read_yaml(path: str, encoding: str | None) -> dict[str, Any]:
-    """A mapping with lower-case keys, whose scalars all stay text: a class may be called `no`."""
+    """Read a mapping, with lower-case keys. Scalars stay text: a class may be called `no`."""
     import yaml
 
     text = decode(read_bytes(path, MOST_YAML_BYTES), encoding)
@@ -202,21 +217,28 @@ def read_yaml(path: str, encoding: str | None) -> dict[str, Any]:
         # Not the C loader, whose stack overflows on deep nesting.
         content = yaml.load(text.expandtabs(2).replace("\xa0", " "), yaml.BaseLoader)
     except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        problem = getattr(error, "problem", error)
-        line = mark.line + 1 if mark else 0
-        if "escape" in str(problem):
-            problem = "a backslash within double quotes; write paths with / or without quotes"
-        raise BadFileError("broken-file", f"is broken YAML: {problem}", line) from None
+        raise _yaml_fault(error) from None
     except RecursionError:
         raise BadFileError("over-limit", "is nested too deeply") from None
     if not isinstance(content, dict):
         raise BadFileError("broken-file", "holds no `key: value` pairs")
-    return {k.strip().lower(): v for k, v in content.items() if v not in ("", "~", "null", "None")}
+    return {
+        key.strip().lower(): value for key, value in content.items() if value not in _YAML_NULLS
+    }
+
+
+def _yaml_fault(error: Exception) -> BadFileError:
+    """Describe a syntax error, in plain words where a Windows path is its cause."""
+    problem = getattr(error, "problem", error)
+    if "escape" in str(problem):
+        problem = "a backslash within double quotes; write paths with / or without quotes"
+    mark = getattr(error, "problem_mark", None)
+    line = mark.line + 1 if mark else 0
+    return BadFileError("broken-file", f"is broken YAML: {problem}", line)
 
 
 def decode_json(data: Any, kind: Any) -> Any:
-    """Text or UTF-8 bytes of JSON as `kind`. Numbers may be written as strings."""
+    """Decode JSON text or UTF-8 bytes as the type `kind`. Numbers may be written as strings."""
     if isinstance(data, str):
         data = data.encode()
     if json_depth.is_too_deep(data):
@@ -226,19 +248,29 @@ def decode_json(data: Any, kind: Any) -> Any:
     except msgspec.ValidationError as error:
         raise BadFileError("broken-file", f"has the wrong structure: {error}") from None
     except msgspec.DecodeError as error:
-        if "UTF-8" in str(error):
-            raise BadFileError("bad-encoding", "is not utf-8 text") from None
-        place = re.search(r"\(byte (\d+)\)", str(error))
-        end = int(place[1]) if place else 0
-        near = bytes(data[max(0, end - 20) : end + 20]).decode(errors="replace")
-        message = f"is broken: {error}" + (f" near {near!r}" if place else "")
-        line = bytes(data[:end]).count(b"\n") + 1 if 0 < end < 1 << 28 else 0
-        raise BadFileError("broken-file", message, line) from None
+        raise _json_fault(data, error) from None
     except UnicodeError:
         raise BadFileError("bad-encoding", "is not utf-8 text") from None
     except RecursionError:
         raise BadFileError("over-limit", "is nested too deeply") from None
 
 
+def _json_fault(data: Any, error: msgspec.DecodeError) -> BadFileError:
+    """Describe a syntax error, with its line and the text around it where those are known."""
+    if "UTF-8" in str(error):
+        return BadFileError("bad-encoding", "is not utf-8 text")
+    place = re.search(r"\(byte (\d+)\)", str(error))
+    if not place:
+        return BadFileError("broken-file", f"is broken: {error}")
+    offset = int(place[1])
+    around = data[max(0, offset - _QUOTED_BYTES) : offset + _QUOTED_BYTES]
+    near = bytes(around).decode(errors="replace")
+    line = 0
+    if 0 < offset < _MOST_COUNTED_BYTES:
+        line = bytes(data[:offset]).count(b"\n") + 1
+    return BadFileError("broken-file", f"is broken: {error} near {near!r}", line)
+
+
 def read_json(path: str, encoding: str | None, kind: Any) -> Any:
+    """Read a JSON file as the type `kind`."""
     return decode_json(read_text(path, encoding), kind)

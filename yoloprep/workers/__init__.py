@@ -1,4 +1,4 @@
-"""The one seam through which work reaches this process, local processes or a Dask cluster."""
+"""Run tasks in this process, in local worker processes, or on a Dask cluster."""
 
 import math
 import os
@@ -11,20 +11,26 @@ from yoloprep.workers import starting
 from yoloprep.workers.progress import progress
 
 _SECONDS_PER_BATCH = 0.02  # roughly, for a batch of the least length
+_BATCHES_PER_WORKER = 3  # into which the remaining items are divided
+_LONGEST_BATCH = 8  # as a multiple of the least length
 
 
 class Pool(Protocol):
+    """What `Workers` needs of local processes and of a cluster."""
+
     def start_workers(self, count: int) -> None:
         """Have this many workers, where that is the pool's to decide."""
 
     def map[T, R](self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
-        """Results in the order of the tasks, of which only a few are held at a time."""
+        """Yield results in the order of the tasks, of which only a few are held at a time."""
 
     def close(self) -> None:
         """Stop at once, whatever is running."""
 
 
 class Workers:
+    """The workers of one command. They start when first needed, and stop with the `with` block."""
+
     def __init__(self, options: WorkerOptions) -> None:
         self.quiet = options.quiet
         self.size = options.jobs or os.process_cpu_count() or 1
@@ -33,7 +39,8 @@ class Workers:
         if options.scheduler:
             from yoloprep.workers.cluster import Cluster
 
-            self._pool = cluster = Cluster(options.scheduler)
+            cluster = Cluster(options.scheduler)
+            self._pool = cluster
             self.size = cluster.size
 
     def __enter__(self) -> Self:
@@ -66,20 +73,33 @@ class Workers:
     def batches[R](
         self, doing: str, function: Callable[[Any], R], items: Sequence[Any], least: int = 250
     ) -> list[R]:
-        """The result for each consecutive slice of the items, however they are sliced.
+        """Return the function's result for each consecutive slice of the items.
 
-        Slices start long, since each costs a round trip, and shorten so that all end together.
+        `doing` labels the progress bar. `least` is the fewest items that are worth a task.
         """
-        edges = [0]
-        while left := len(items) - edges[-1]:
-            length = min(max(left // (3 * self.size), least), 8 * least)
-            edges.append(edges[-1] + (length if left >= 2 * least else left))
-        results: list[R] = []
+        edges = self._batch_edges(len(items), least)
         slices = (items[start:stop] for start, stop in pairwise(edges))
         seconds = _SECONDS_PER_BATCH * len(items) / least
-        coming = self.map(function, slices, len(edges) - 1, seconds)
+        pending = self.map(function, slices, len(edges) - 1, seconds)
+        results = []
         with progress(doing, len(items), self.quiet) as show:
-            for result in coming:
+            for result in pending:
                 results.append(result)
                 show(edges[len(results)])
         return results
+
+    def _batch_edges(self, count: int, least: int) -> list[int]:
+        """Return where each batch starts, and where the last ends.
+
+        Batches start long, since each costs a round trip, and shorten so that all end together.
+        """
+        edges = [0]
+        while edges[-1] < count:
+            left = count - edges[-1]
+            if left < 2 * least:
+                length = left
+            else:
+                share = left // (_BATCHES_PER_WORKER * self.size)
+                length = min(max(share, least), _LONGEST_BATCH * least)
+            edges.append(edges[-1] + length)
+        return edges

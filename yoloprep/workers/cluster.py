@@ -15,10 +15,14 @@ except ImportError:
     raise UsageError("--scheduler needs Dask: install yoloprep with its [dask] extra") from None
 
 _CONNECT_SECONDS = 10
+_POLL_SECONDS = 5
 _SECONDS_WITHOUT_WORKERS = 120
+_TASKS_PER_THREAD = 4  # that are submitted ahead
 
 
 class Cluster:
+    """A pool of Dask workers, reached through the scheduler at `address`."""
+
     def __init__(self, address: str) -> None:
         try:
             self._client = distributed.Client(
@@ -30,14 +34,14 @@ class Cluster:
         self.size = max(1, sum(self._client.nthreads().values()))
 
     def start_workers(self, count: int) -> None:
-        """The cluster's size is its owner's to decide."""
+        """Do nothing: the cluster's owner decides its size."""
 
     def map(self, function: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
         self._futures.clear()  # a failure leaves some, whose results are not these tasks'
         for task in tasks:
             call = _Call(function, task)
             self._futures.append(self._client.submit(call.run, pure=False))
-            if len(self._futures) >= 4 * self.size:
+            if len(self._futures) >= _TASKS_PER_THREAD * self.size:
                 yield self._next_result()
         while self._futures:
             yield self._next_result()
@@ -46,13 +50,15 @@ class Cluster:
         self._client.close(timeout=_CONNECT_SECONDS)
 
     def _next_result(self) -> Any:
-        future, staffed = self._futures.popleft(), time.monotonic()
-        while time.monotonic() - staffed < _SECONDS_WITHOUT_WORKERS:
+        """Wait for the oldest task, for as long as the cluster has workers."""
+        future = self._futures.popleft()
+        last_had_workers = time.monotonic()
+        while time.monotonic() - last_had_workers < _SECONDS_WITHOUT_WORKERS:
             try:
-                return future.result(timeout=5)
+                return future.result(timeout=_POLL_SECONDS)
             except TimeoutError:
                 if self._client.status == "running" and self._client.nthreads():
-                    staffed = time.monotonic()
+                    last_had_workers = time.monotonic()
             except distributed.KilledWorker:
                 raise YoloprepError("one task killed several Dask workers in turn") from None
             except CancelledError:
@@ -61,12 +67,15 @@ class Cluster:
 
 
 class _Call:
-    """Opaque to Dask, which would otherwise search a task's lists for keys of its own."""
+    """Wrap a task, so that Dask does not search its lists for keys of its own."""
 
     def __init__(self, function: Callable[[Any], Any], task: Any) -> None:
-        self.function, self.task, self.versions = function, task, versions()
+        self.function = function
+        self.task = task
+        self.versions = versions()
 
     def run(self) -> Any:
+        """Do the task, if this worker's libraries are those of the machine that sent it."""
         for library, version in versions().items():
             if version != self.versions[library]:
                 raise YoloprepError(

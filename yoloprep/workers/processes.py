@@ -11,6 +11,7 @@ import pickle
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any
@@ -19,45 +20,63 @@ from yoloprep.core.errors import YoloprepError
 from yoloprep.workers import starting, threads
 from yoloprep.workers.tuning import one_opencv_thread, tune_process
 
+_EXIT_WAIT_SECONDS = 5  # for the exit code of a worker whose pipe has closed
+
 
 class Processes:
+    """A pool of worker processes, each known by its pipe.
+
+    A message to a worker is a function with its task, or a number of cores that it may use. The
+    reply to a task is its result and its exception, of which one is None.
+    """
+
     def __init__(self) -> None:
         self._processes: dict[Any, BaseProcess] = {}
-        self._busy: dict[Any, int] = {}  # the task that each is doing
+        self._busy: dict[Any, int] = {}  # the number of the task that each is doing
 
     def map(self, function: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
-        waiting = enumerate(pickle.dumps((function, task)) for task in tasks)
-        idle, busy = list(self._processes), self._busy
-        results: dict[int, Any] = {}
-        given = 0
-        upcoming = next(waiting, None)
-        while upcoming or busy:
+        messages = enumerate(pickle.dumps((function, task)) for task in tasks)
+        idle = list(self._processes)
+        results: dict[int, Any] = {}  # held until all earlier ones have been yielded
+        next_to_yield = 0
+        upcoming = next(messages, None)  # pickled ahead, while the workers are busy
+        while upcoming or self._busy:
             while upcoming and idle:
+                number, message = upcoming
                 pipe = idle.pop()
-                busy[pipe] = upcoming[0]
-                self._talk(pipe, pipe.send_bytes, upcoming[1])
-                upcoming = next(waiting, None)
+                self._busy[pipe] = number
+                with self._reporting_death(pipe):
+                    pipe.send_bytes(message)
+                upcoming = next(messages, None)
             self._lend_idle_cores()
-            ready: list[Any] = wait(busy)
-            for pipe in ready:
-                result, error = self._talk(pipe, pipe.recv)
-                if error:
-                    raise error
-                results[busy.pop(pipe)] = result
+            for pipe in wait(self._busy):
+                result = self._receive(pipe)
+                results[self._busy.pop(pipe)] = result
                 idle.append(pipe)
-            while given in results:
-                yield results.pop(given)
-                given += 1
+            while next_to_yield in results:
+                yield results.pop(next_to_yield)
+                next_to_yield += 1
+
+    def _receive(self, pipe: Any) -> Any:
+        """Return the result of a worker's task, or raise its exception."""
+        with self._reporting_death(pipe):
+            result, error = pipe.recv()
+        if error:
+            raise error
+        return result
 
     def _lend_idle_cores(self) -> None:
-        if (cores := len(self._processes) // len(self._busy)) > 1:
+        """Tell the busy workers how many cores each may use, now that others are idle."""
+        cores = len(self._processes) // len(self._busy)
+        if cores > 1:
             for pipe in self._busy:
-                self._talk(pipe, pipe.send, cores)
+                with self._reporting_death(pipe):
+                    pipe.send(cores)
 
     def close(self) -> None:
-        self._dismiss(list(self._processes))
+        self._kill(list(self._processes))
 
-    def _dismiss(self, pipes: list[Any]) -> None:
+    def _kill(self, pipes: list[Any]) -> None:
         for pipe in pipes:
             self._processes[pipe].kill()
         for pipe in pipes:
@@ -66,19 +85,21 @@ class Processes:
             pipe.close()
 
     def start_workers(self, count: int) -> None:
-        self._dismiss(list(self._busy))  # a failure leaves some, whose results would pass for new
+        self._kill(list(self._busy))  # a failure leaves some, whose results would pass for new
         while len(self._processes) < count:
             ours, theirs = multiprocessing.Pipe()
             with one_opencv_thread():  # its idle threads would rule out a fork
                 self._processes[ours] = starting.start_process(_serve, theirs)
             theirs.close()
 
-    def _talk(self, pipe: Connection, action: Callable[..., Any], *arguments: Any) -> Any:
+    @contextmanager
+    def _reporting_death(self, pipe: Connection) -> Iterator[None]:
+        """Turn a failure of the pipe into a message on what became of its worker."""
         try:
-            return action(*arguments)
+            yield
         except EOFError, OSError:
             process = self._processes[pipe]
-            process.join(5)
+            process.join(_EXIT_WAIT_SECONDS)
             code = process.exitcode or 0
             cause = f"was killed by {signal.Signals(-code).name}" if code < 0 else "exited"
             raise YoloprepError(
@@ -87,37 +108,45 @@ class Processes:
 
 
 def _serve(pipe: Connection) -> None:
+    """Be a worker: do each task that arrives, until the pipe closes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     tune_process()
-    gc.freeze()  # searching what a fork inherited would copy it
-    gc.enable()
+    gc.enable()  # the parent may have forked within `no_cycle_search`
     threading.Thread(target=_die_with_parent, daemon=True).start()
-    share = 1
+    lent_cores = 1
 
     def cores() -> int:
-        nonlocal share
+        nonlocal lent_cores
         while pipe.poll():
-            share = pipe.recv()
-        return share
+            lent_cores = pipe.recv()
+        return lent_cores
 
     threads.cores.set(cores)
     try:
         while True:
-            message, share = pipe.recv_bytes(), 1
-            try:
-                if isinstance(order := pickle.loads(message), int):
-                    continue  # spare cores, for a task that has just ended
-                function, task = order
-                reply = pickle.dumps((function(task), None))
-            except Exception as error:
-                reply = pickle.dumps((None, error))
-            pipe.send_bytes(reply)
+            message = pipe.recv_bytes()
+            lent_cores = 1
+            if reply := _reply_to(message):
+                pipe.send_bytes(reply)
     except EOFError, OSError:
         os._exit(1)
 
 
+def _reply_to(message: bytes) -> bytes | None:
+    """Do the task in a message, and return the pickled reply."""
+    try:
+        content = pickle.loads(message)
+        if isinstance(content, int):  # cores for a task that has just ended
+            return None
+        function, task = content
+        return pickle.dumps((function(task), None))
+    except Exception as error:
+        return pickle.dumps((None, error))
+
+
 def _die_with_parent() -> None:
+    """Exit as soon as the parent process does, even in the middle of a task."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

@@ -1,4 +1,4 @@
-"""Starting a worker process in the quickest way that is safe."""
+"""Start a worker process in the quickest way that is safe."""
 
 import os
 import sys
@@ -32,13 +32,13 @@ def start_process(function: Callable[..., None], *arguments: Any) -> BaseProcess
 
 
 def _can_fork() -> bool:
-    """A fork would inherit the locks of other threads, without the threads that release them."""
+    """Return whether this is the only thread. A fork would inherit other threads' locks, held."""
     return sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1
 
 
 @contextmanager
 def _main_module_hidden() -> Iterator[None]:
-    """A spawned process imports `__main__`, which would run a script without a guard again."""
+    """Keep a spawned process from importing `__main__`, and so running the script again."""
     main = sys.modules["__main__"]
     sys.modules["__main__"] = ModuleType("__main__")
     try:

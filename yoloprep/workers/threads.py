@@ -5,8 +5,7 @@ Cores differ in speed, so one worker often has most of a block left when the oth
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 
 _MOST_THREADS = 4  # more would mostly wait for the interpreter's lock
@@ -16,32 +15,43 @@ cores: ContextVar[Callable[[], int]] = ContextVar("cores", default=lambda: 1)
 
 def on_spare_cores[T](function: Callable[[T], None], items: Iterable[T]) -> None:
     """Call the function on each item, in no fixed order, until one fails."""
-    waiting, errors = deque(items), list[BaseException]()
-    helpers: list[threading.Thread] = []
+    queue = _Queue(function, items)
+    extra_threads: list[threading.Thread] = []
+    try:
+        while queue.waiting:
+            wanted = min(cores.get()(), _MOST_THREADS, len(queue.waiting))
+            while len(extra_threads) + 1 < wanted:
+                thread = threading.Thread(target=queue.do_all, daemon=True)
+                thread.start()
+                extra_threads.append(thread)
+            queue.do_one()
+    finally:
+        queue.waiting.clear()
+        for thread in extra_threads:
+            thread.join()
+    if queue.errors:
+        raise queue.errors[0]
 
-    def work(before_each: Callable[[], None] = lambda: None) -> None:
+
+class _Queue[T]:
+    """Items that several threads take in turn. A failure empties it."""
+
+    def __init__(self, function: Callable[[T], None], items: Iterable[T]) -> None:
+        self._function = function
+        self.waiting = deque(items)
+        self.errors: list[BaseException] = []
+
+    def do_one(self) -> None:
         try:
-            for item in _taken_from(waiting):
-                before_each()
-                function(item)
+            item = self.waiting.popleft()
+        except IndexError:  # another thread took the last
+            return
+        try:
+            self._function(item)
         except BaseException as error:
-            errors.append(error)
-            waiting.clear()
+            self.errors.append(error)
+            self.waiting.clear()
 
-    # Apart from `work`, which would else be in a cycle, and keep a block's pixels alive.
-    def start_workers() -> None:
-        while waiting and len(helpers) + 1 < min(cores.get()(), _MOST_THREADS):
-            helpers.append(threading.Thread(target=work, daemon=True))
-            helpers[-1].start()
-
-    work(start_workers)
-    for helper in helpers:
-        helper.join()
-    if errors:
-        raise errors[0]
-
-
-def _taken_from[T](waiting: deque[T]) -> Iterator[T]:
-    with suppress(IndexError):
-        while True:
-            yield waiting.popleft()
+    def do_all(self) -> None:
+        while self.waiting:
+            self.do_one()

@@ -1,4 +1,4 @@
-"""Settings of the process that suit many small images."""
+"""Tune memory and threads for work on many images."""
 
 import gc
 import os
@@ -6,30 +6,34 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+_OBJECTS_PER_COLLECTION = 100_000  # new objects after which Python searches for cycles
+_M_TRIM_THRESHOLD = -1  # from glibc's malloc.h
+_M_MMAP_THRESHOLD = -3
+_LARGEST_KEPT_BLOCK = 32 << 20  # bytes
+_MOST_KEPT_FREE = 256 << 20  # bytes
 
 
 def tune_process() -> None:
     """Set up a process that is all ours: the command line's, or a worker's."""
     # Work is spread over processes, and idle BLAS threads take longer to start than a small job.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(100_000)  # or imports and parsers would search for cycles in vain
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)  # imports and parsers make many, and no cycles
     _keep_freed_memory()
 
 
 def _keep_freed_memory() -> None:
-    """glibc hands large blocks back at once, and the next image pays a page fault every 4 kB."""
+    """Have glibc keep freed blocks, or each new image would pay a page fault every 4 kB."""
     if sys.platform == "linux":
         import ctypes
 
         if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-            mallopt(_MMAP_THRESHOLD, 32 << 20)
-            mallopt(_TRIM_THRESHOLD, 256 << 20)
+            mallopt(_M_MMAP_THRESHOLD, _LARGEST_KEPT_BLOCK)
+            mallopt(_M_TRIM_THRESHOLD, _MOST_KEPT_FREE)
 
 
 @contextmanager
 def no_cycle_search() -> Iterator[None]:
-    """The millions of rows that are read hold no cycles, and searching them is slow."""
+    """Pause the garbage collector, which would search millions of rows for cycles in vain."""
     searching = gc.isenabled()
     gc.disable()
     try:
@@ -41,8 +45,9 @@ def no_cycle_search() -> Iterator[None]:
 
 @contextmanager
 def one_opencv_thread() -> Iterator[None]:
-    """Ends OpenCV's threads, if it is in use. Each worker has a core, which they would crowd."""
-    if not (cv2 := sys.modules.get("cv2")):
+    """Stop OpenCV's threads, if it is in use. Each worker has one core, which they would crowd."""
+    cv2 = sys.modules.get("cv2")
+    if not cv2:
         yield
         return
     threads = cv2.getNumThreads()
