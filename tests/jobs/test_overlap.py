@@ -83,3 +83,13 @@ def test_a_data_yaml_beside_other_labels_may_describe_the_output():
     files.write("in/data.yaml", "train: out/images/train\nnames: [cat]")
     for _ in range(2):
         run("convert voc2yolo in --overwrite -o in/out")
+
+
+@pytest.mark.parametrize("mode", ["symlink", "none", "copy"])
+def test_overwrite_spares_images_that_the_source_links_to(sample, mode):
+    run(f"convert voc2yolo {sample}/voc -o real")
+    run("convert yolo2yolo real -o linked --images symlink")
+    before = files.contents("real")
+    message = fails(f"convert yolo2yolo linked -o real --overwrite --images {mode}", 2)["error"]
+    assert "must not be, or hold, the input" in message
+    assert files.contents("real") == before

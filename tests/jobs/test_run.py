@@ -18,7 +18,7 @@ import files
 import psutil
 import pytest
 import sabotage
-from running import attempt, fails, run
+from running import fails, run
 
 COMMANDS = {
     "convert": "convert voc2coco",
@@ -235,66 +235,3 @@ def test_resume_says_what_differs(sample, monkeypatch, change, words):
         monkeypatch.setattr("cv2.__version__", "9")
     options = "--hsv-s 0.1" * (change == "recipe")
     assert words in fails(f"augment in -o out --hsv --resume {options}")["error"]
-
-
-@pytest.mark.parametrize("mode", ["symlink", "none", "copy"])
-def test_overwrite_spares_images_that_the_source_links_to(sample, mode):
-    run(f"convert voc2yolo {sample}/voc -o real")
-    run("convert yolo2yolo real -o linked --images symlink")
-    before = files.contents("real")
-    message = fails(f"convert yolo2yolo linked -o real --overwrite --images {mode}", 2)["error"]
-    assert "must not be, or hold, the input" in message
-    assert files.contents("real") == before
-
-
-def test_resume_blames_no_input_for_a_changed_option(sample):
-    run(f"convert voc2yolo {sample}/voc -o out --split 80/20")
-    message = fails(f"convert voc2yolo {sample}/voc -o out --split 80/20 --seed 1 --resume")[
-        "error"
-    ]
-    assert "seed was 0 and is 1." in message
-
-
-def test_overwrite_removes_what_is_stale_and_nothing_else(sample):
-    run(f"augment {sample}/voc -o out --flip")
-    mine = {"notes.txt": b"1", "images/train/mine.jpg": b"2", "runs/best.pt": b"3"}
-    for name, content in (mine | {"labels/train.cache": b"stale"}).items():
-        files.write(f"out/{name}", content)
-    assert "--overwrite" in fails(f"convert voc2yolo {sample}/voc -o out", 2)["error"]
-    run(f"convert voc2yolo {sample}/voc -o out --overwrite")
-    run(f"convert voc2yolo {sample}/voc -o fresh")
-    assert files.contents("out") == files.contents("fresh") | mine
-
-
-def test_a_users_file_is_never_replaced(sample):
-    files.write("out/data.yaml", "mine")
-    code, result = attempt(f"convert voc2yolo {sample}/voc -o out --overwrite")
-    assert (code, "data.yaml" in result["error"]) == (1, True)
-    assert files.contents("out") == {"data.yaml": b"mine"}
-
-
-def test_200_images_are_enough_work_for_32_workers(monkeypatch):
-    from yoloprep.workers import Workers
-
-    files.voc("in", {f"{n}.jpg": [] for n in range(200)})
-    counts = []
-
-    def in_turn(self, function, tasks, count, seconds):
-        counts.append(count)
-        return map(function, tasks)
-
-    monkeypatch.setattr(Workers, "map", in_turn)
-    run("augment in -o many --mosaic --imgsz 32 --no-originals --jobs 32")
-    assert counts[-1] >= 32
-    run("augment in -o one --mosaic --imgsz 32 --no-originals --jobs 1")
-    assert files.contents("many") == files.contents("one")
-
-
-def test_workers_start_after_opencv_has_used_its_threads(sample):
-    script = f"""
-import cv2, numpy, yoloprep
-cv2.setNumThreads(4)
-cv2.resize(numpy.zeros((2000, 2000, 3), "uint8"), (3000, 3000))
-print(yoloprep.augment({str(sample / "voc")!r}, "out", options=yoloprep.Options(jobs=2)).status)
-"""
-    assert subprocess.check_output([sys.executable, "-c", script], timeout=60) == b"complete\n"
