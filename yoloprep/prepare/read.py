@@ -8,6 +8,7 @@ from yoloprep.core.findings import counted
 from yoloprep.files.paths import by_folder, name_of
 from yoloprep.formats.detection import reader_of
 from yoloprep.formats.unread import explain
+from yoloprep.formats.unread.overlooked import refuse_overlooked
 from yoloprep.prepare import backgrounds, selection
 from yoloprep.prepare.originals import with_provenance
 from yoloprep.settings.options import SelectionOptions
@@ -27,7 +28,7 @@ def read_source(source: Source, number: int, options: SelectionOptions) -> RawDa
     if source.only_images:
         chosen = np.array([path in source.only_images for path in dataset.images.path], bool)
         dataset = dataset.without_images(~chosen, "not-chosen", source.ledger)
-    dataset = explain.checked(source, dataset, reader)
+    dataset = refuse_overlooked(source, dataset, reader)
     dataset = backgrounds.only_stated(source, dataset, reader)
     dataset = dataset.with_root(source.home)
     dataset = selection.by_name(dataset, options, source.ledger)

@@ -1,4 +1,4 @@
-"""Lists of class names, in every form that they are kept in."""
+"""Read lists of class names, in every form that they are kept in."""
 
 import os
 import re
@@ -14,10 +14,17 @@ from yoloprep.sources.source import Source
 
 MOST_CLASSES = 100_000
 FILE_NAMES = (
-    "classes.txt", ".names", "labels.txt", "labelmap.txt", "_darknet.labels", "label_list.txt",
+    "classes.txt",
+    ".names",
+    "labels.txt",
+    "labelmap.txt",
+    "_darknet.labels",
+    "label_list.txt",
     "class_names.txt",
-)  # fmt: skip
-_NO_CLASSES = ("background", "_background_", "__background__", "__ignore__")
+)
+_BACKGROUND_NAMES = ("background", "_background_", "__background__", "__ignore__")
+_LIKE_A_PATH = re.compile(r"[\\/]|\.(txt|names|ya?ml|json)$")
+_COLOURED_ROW = re.compile(r"(.+):(\d+,\d+,\d+)?:.*:.*")  # of CVAT's labelmap.txt
 _BUILT_IN = {
     "voc": "aeroplane,bicycle,bird,boat,bottle,bus,car,cat,chair,cow,diningtable,dog,horse,"
     "motorbike,person,pottedplant,sheep,sofa,train,tvmonitor",
@@ -33,47 +40,67 @@ _BUILT_IN = {
 
 
 def from_option(given: StrPath | Names | None, encoding: str | None) -> tuple[str, ...]:
-    """A file, `a,b,c`, a sequence, `voc` or `coco`."""
+    """Return the names that an option gives: as a file, `a,b,c`, a sequence, `voc` or `coco`."""
     if given is None:
         return ()
     if isinstance(given, str | os.PathLike):
-        given = os.fspath(given)
-        if os.path.isfile(given):
-            try:
-                given = read_list(given, encoding)
-            except BadFileError as error:
-                advice = "; see --encoding" if error.code == "bad-encoding" else ""
-                raise UsageError(f"{given} {error}{advice}") from None
-        elif "," not in given and re.search(r"[\\/]|\.(txt|names|ya?ml|json)$", given):
-            raise UsageError(f"the class list {given} does not exist")
-        else:
-            given = _BUILT_IN.get(given, given).split(",")
+        given = _from_text(os.fspath(given), encoding)
     names = tuple(filter(None, map(text.clean_name, given)))
     if not names or len(set(names)) < len(names):
         raise UsageError(f"a class list must name each class once: {', '.join(names)}")
     return names
 
 
+def _from_text(given: str, encoding: str | None) -> list[str]:
+    if os.path.isfile(given):
+        try:
+            return read_list(given, encoding)
+        except BadFileError as error:
+            advice = "; see --encoding" if error.code == "bad-encoding" else ""
+            raise UsageError(f"{given} {error}{advice}") from None
+    if "," not in given and _LIKE_A_PATH.search(given):
+        raise UsageError(f"the class list {given} does not exist")
+    return _BUILT_IN.get(given, given).split(",")
+
+
 def read_list(path: str, encoding: str | None) -> list[str]:
+    """Read the names in a YAML or text file. Raise BadFileError if it is unreadable."""
     if path.lower().endswith((".yaml", ".yml")):
         return from_yaml(text.read_yaml(path, encoding))
     rows = [row for _, row in text.rows(text.read_text(path, encoding))]
-    coloured = [re.fullmatch(r"(.+):(\d+,\d+,\d+)?:.*:.*", r) for r in rows if r[0] != "#"]
-    numbered = [re.fullmatch(rf"{n}\s*[:,;\t]\s*(.+)", row) for n, row in enumerate(rows)]
-    spaced = [re.fullmatch(rf"{n} +(.+)", row) for n, row in enumerate(rows)]
+    names = (text.clean_name(name.rstrip(",;")) for name in _names_in(rows))
+    return list(filter(None, names))
+
+
+def _names_in(rows: list[str]) -> list[str]:
+    """Return the names on a list's rows, without the colours or indices that some lists have."""
+    coloured = _first_groups([_COLOURED_ROW.fullmatch(row) for row in rows if row[0] != "#"])
+    if coloured:
+        return coloured
+    numbered = _after_index(rows, r"\s*[:,;\t]\s*")
+    if numbered:
+        return numbered
+    spaced = _after_index(rows, " +")
     # Names that differ only by their numbers keep them: 0 stars, 1 star, 2 stars.
-    if len({match and match[1] for match in spaced}) < max(2, len(rows)):
-        spaced = []
-    for matches in (coloured, numbered, spaced):
-        if matches and all(matches):
-            rows = [match[1] for match in matches if match]
-            break
-    else:
-        rows = re.split("[,;\t]", rows[0]) if len(rows) == 1 else rows
-    return [name for row in rows if (name := text.clean_name(row.rstrip(",;")))]
+    if len(spaced) > 1 and len(set(spaced)) == len(spaced):
+        return spaced
+    if len(rows) == 1:
+        return re.split("[,;\t]", rows[0])
+    return rows
+
+
+def _after_index(rows: list[str], separator: str) -> list[str]:
+    """Return what follows each row's own index and this pattern, if every row starts so."""
+    return _first_groups([re.fullmatch(f"{n}{separator}(.+)", row) for n, row in enumerate(rows)])
+
+
+def _first_groups(matches: list[re.Match[str] | None]) -> list[str]:
+    """Return the first group of each match, or nothing unless all succeeded."""
+    return [match[1] for match in matches if match] if all(matches) else []
 
 
 def from_yaml(description: dict[str, Any]) -> list[str]:
+    """Return the `names` of a data.yaml in order of index, checked against its `nc`."""
     names = description.get("names", [])
     if isinstance(names, dict):
         by_index = {key.strip(): name for key, name in names.items()}
@@ -90,7 +117,7 @@ def from_yaml(description: dict[str, Any]) -> list[str]:
 
 
 def unique(source: Source, names: Iterable[str], file: str) -> tuple[str, ...]:
-    """For a table that labels index into, where joining two classes would move the later ones."""
+    """Rename repeats in a list that labels index into, where joining them would shift the rest."""
     table: dict[str, None] = {}
     for index, name in enumerate(names):
         if name in table:
@@ -102,6 +129,7 @@ def unique(source: Source, names: Iterable[str], file: str) -> tuple[str, ...]:
 
 
 def read_or_report(source: Source, file: str) -> list[str]:
+    """Read a class list that a source holds. Report one that is unreadable, and return none."""
     try:
         return read_list(file, source.options.encoding)
     except BadFileError as error:
@@ -110,15 +138,20 @@ def read_or_report(source: Source, file: str) -> list[str]:
 
 
 def own_or_given(source: Source, own: Sequence[str]) -> Sequence[str]:
-    """The source's own list, or --names."""
+    """Return the source's own list, unless --names replaces it or it has none."""
     given = from_option(source.options.names, source.options.encoding)
     if given and own and not source.list_is_replaced:
         source.ledger.report("own-class-list", source.name, "has a class list, which was used")
-    return given if source.list_is_replaced else own or given
+    if source.list_is_replaced or not own:
+        return given
+    return own
 
 
 def require_agreement(source: Source, names: Sequence[str], described_in: str, file: str) -> None:
-    """The labels were written for one of two lists, and nothing tells which."""
+    """Report a list file that numbers a class otherwise than `names` does.
+
+    The labels were written for one of the two, and nothing tells which.
+    """
     index = {name: number for number, name in enumerate(names)}
     with suppress(BadFileError):
         for number, name in enumerate(read_list(file, source.options.encoding)):
@@ -131,11 +164,14 @@ def require_agreement(source: Source, names: Sequence[str], described_in: str, f
 
 
 def table_beside(source: Source, dataset: Dataset) -> tuple[str, ...]:
-    """The declared classes of a format whose objects carry their own names."""
+    """Return the declared classes, for a format whose objects carry their own names.
+
+    They come from the source's list files that name any class in use, or from --names.
+    """
     used = set(dataset.classes)
     lists: list[Sequence[str]] = [
         read_or_report(source, file) for file in source.named(*FILE_NAMES)
     ]
     related = (name for names in lists if not used or used.intersection(names) for name in names)
     names = dict.fromkeys(own_or_given(source, list(related)))
-    return tuple(name for name in names if name in used or name not in _NO_CLASSES)
+    return tuple(name for name in names if name in used or name not in _BACKGROUND_NAMES)

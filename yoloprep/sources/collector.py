@@ -1,4 +1,4 @@
-"""Gathers what a parser finds, object by object, into columns."""
+"""Gather what a parser finds, object by object, into columns."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from yoloprep.core.arrays import column, owners
+from yoloprep.core.arrays import Array, column, owners
 from yoloprep.core.errors import BadFileError
 from yoloprep.core.findings import Ledger
 from yoloprep.files.text import clean_name
@@ -24,7 +24,7 @@ NO_BOX = (np.nan,) * 4  # for an object whose outline gives its box
 
 @dataclass(frozen=True)
 class RawDataset:
-    """A source as its reader found it, before its labels have met their images' headers."""
+    """A source as its reader found it, before its images' headers have been read."""
 
     dataset: Dataset
     table: tuple[str, ...] = ()  # the classes that the source declares, if it does
@@ -32,58 +32,70 @@ class RawDataset:
 
 
 def outlines_of(objects: Sequence[Sequence[Ring]]) -> Outlines:
+    """Pack each object's rings into one column."""
     rings = list(chain.from_iterable(objects))
     sizes = np.fromiter(map(len, rings), np.int64, len(rings))
     points = np.fromiter(chain.from_iterable(rings), float, sizes.sum()).reshape(-1, 2)
     return Outlines(points, sizes // 2, np.fromiter(map(len, objects), np.int32, len(objects)))
 
 
-def keypoints_of(objects: Sequence[Sequence[float]]) -> Any:
+def keypoints_of(objects: Sequence[Sequence[float]]) -> Array:
+    """Pack each object's x, y, flag, ... into (N, K, 3), padded with zeros."""
     most = max(map(len, objects), default=0)
     padded = [[*values, *[0] * (most - len(values))] for values in objects] if most else []
     return np.array(padded, float).reshape(len(objects), most // 3, 3)
 
 
-_RAGGED: dict[str, Callable[[Any], Any]] = {"outline": outlines_of, "keypoints": keypoints_of}
+_PACKERS: dict[str, Callable[[Any], Any]] = {"outline": outlines_of, "keypoints": keypoints_of}
 
 
 class _Classes(dict[str | None, int]):
-    """The label for each way that a name is written."""
+    """Gives the label for each spelling of a name, and numbers new classes as they come."""
 
     def __init__(self) -> None:
         self.names: dict[str, int] = {}
 
     def __missing__(self, written: str | None) -> int:
-        if not (name := clean_name(written or "")):
+        name = clean_name(written or "")
+        if not name:
             raise BadFileError("bad-row", "an object has no class name")
-        return self.setdefault(written, self.names.setdefault(name, len(self.names)))
+        self[written] = self.names.setdefault(name, len(self.names))
+        return self[written]
 
 
 class Collector:
+    """Takes images and objects from a parser, and makes a Dataset of them.
+
+    A parser calls `begin` for each image, then one of `add`, `leave_out`, `not_a_region` and
+    `reject` for each of its objects. It raises BadFileError for a file that it cannot read.
+    """
+
     def __init__(self, options: SourceOptions, *, file_per_image: bool = True) -> None:
-        self.options, self.ledger = options, Ledger()
+        self.options = options
+        self.ledger = Ledger()
         self._file_per_image = file_per_image
-        self.file = ""
+        self.file = ""  # the one that is being parsed
         self._names: list[str] = []
         self._origins: list[str] = []
         self._sizes: list[float] = []
-        self._condemned: list[int] = []
-        self._firsts: list[int] = []  # of each image's objects
+        self._unusable_rows: list[int] = []
+        self._first_objects: list[int] = []  # the row of each image's first object
         self._labels: list[int] = []
         self._lines: list[int] = []
         self._boxes: list[float] = []
-        self._rarer: dict[str, dict[int, Any]] = defaultdict(dict)
+        self._optional: dict[str, dict[int, Any]] = defaultdict(dict)  # by column, then row
         self._classes = _Classes()
 
     def __len__(self) -> int:
+        """Count the images so far."""
         return len(self._names)
 
     def begin(self, name: str = "", width: float = UNSTATED, height: float = UNSTATED) -> None:
-        """The objects that follow belong to this image."""
+        """Start an image, with the file name and the size in pixels that its labels state."""
         self._names.append(name)
         self._origins.append(self.file)
         self._sizes += width, height
-        self._firsts.append(len(self._labels))
+        self._first_objects.append(len(self._labels))
 
     def add(
         self,
@@ -97,23 +109,28 @@ class Collector:
         outline: Sequence[Ring] = (),
         keypoints: Sequence[float] = (),
     ) -> None:
+        """Add an object to the current image.
+
+        `box` is x1, y1, x2, y2, or NO_BOX to fit one to the outline. `keypoints` is x, y, flag
+        for each. `line` is the object's line in its file, or 0.
+        """
         row = len(self._labels)
         self._labels.append(self._classes[name])
         self._lines.append(line)
         self._boxes += box
         if difficult:
-            self._rarer["difficult"][row] = True
+            self._optional["difficult"][row] = True
         if truncated:
-            self._rarer["truncated"][row] = True
+            self._optional["truncated"][row] = True
         if score is not None:
-            self._rarer["score"][row] = score
+            self._optional["score"][row] = score
         if outline:
-            self._rarer["outline"][row] = outline
+            self._optional["outline"][row] = outline
         if keypoints:
-            self._rarer["keypoints"][row] = keypoints
+            self._optional["keypoints"][row] = keypoints
 
     def add_boxes(self, names: Sequence[str], boxes: Iterable[float]) -> None:
-        """A file with a bare box on every line."""
+        """Add the objects of a file with a bare box on every line. `boxes` has 4 values each."""
         self._labels += map(self._classes.__getitem__, names)
         self._lines += range(1, len(names) + 1)
         self._boxes += boxes
@@ -126,68 +143,75 @@ class Collector:
         self.ledger.drop(reason, 1)
 
     def not_a_region(self, name: str | None, kind: str, line: int) -> None:
+        """Leave out and report a shape without an area, such as a point or a line."""
         self.leave_out("not-a-region")
         self.ledger.report("not-a-region", self.file, f"{name!r} is drawn as {kind}", line)
 
     def reject(self, error: BadFileError, line: int) -> None:
-        """An unusable object spoils its image, where it would otherwise pass for background."""
+        """Report a faulty object, and refuse its image, where it would pass for background."""
         self.leave_out("bad-file")
-        self._condemn(error, line)
+        self._mark_unusable(error, line)
 
-    def _condemn(self, error: BadFileError, line: int = 0) -> None:
+    def _mark_unusable(self, error: BadFileError, line: int = 0) -> None:
         self.ledger.report(error.code, self.file, error.message, error.line or line)
-        self._condemned.append(len(self) - 1)
+        self._unusable_rows.append(len(self) - 1)
 
     def parse(self, parser: Parser, file: str) -> None:
-        self.file, before = file, len(self._names)
+        """Run a parser on a file. If it fails, the last image that it began is unusable."""
+        self.file = file
+        images_before = len(self._names)
         try:
             parser(file, self)
         except BadFileError as error:
-            if len(self) == before:
+            if len(self) == images_before:
                 self.begin()
-            self._condemn(error)
+            self._mark_unusable(error)
 
     def finish(self) -> Dataset:
-        count = len(self._labels)
-        self.ledger.read += count
+        """Return all that was collected, and count its objects in the ledger."""
+        self.ledger.read += len(self._labels)
         images = Images.of(
             len(self),
             stated_name=column(self._names),
             origin=column(self._origins),
             size=np.rint(self._sizes).astype(np.int64).reshape(-1, 2),
         )
-        images.usable[self._condemned] = False
+        images.usable[self._unusable_rows] = False
+        return Dataset(tuple(self._classes.names), images, self._objects())
+
+    def _objects(self) -> Objects:
+        count = len(self._labels)
         columns: dict[str, Any] = {
-            "image": owners(np.diff([*self._firsts, count])),
+            "image": owners(np.diff([*self._first_objects, count])),
             "label": np.array(self._labels, np.int32),
             "line": np.array(self._lines, np.int32),
             "box": np.fromiter(self._boxes, float, 4 * count).reshape(-1, 4),
         }
-        for key, given in self._rarer.items():
-            if gather := _RAGGED.get(key):
-                columns[key] = gather([given.get(row, ()) for row in range(count)])
+        for key, given in self._optional.items():
+            if key in _PACKERS:
+                columns[key] = _PACKERS[key]([given.get(row, ()) for row in range(count)])
             else:
                 columns[key] = np.full(count, Objects.BLANKS[key])
                 columns[key][list(given)] = list(given.values())
         if "outline" in columns:
             box = columns["box"]
             columns["box"] = np.where(np.isnan(box), columns["outline"].extents(box), box)
-        return Dataset(tuple(self._classes.names), images, Objects.of(count, **columns))
+        return Objects.of(count, **columns)
 
 
 Parser = Callable[[str, Collector], None]
 
 
 def collect(source: Source, parser: Parser, files: Sequence[str]) -> Dataset:
-    """Parse label files on every core."""
-    parse = partial(_collect, parser, source.options)
+    """Parse label files, one for each image, on every core. The parser must be picklable."""
+    parse = partial(_collect_batch, parser, source.options)
     parts = source.context.workers.batches("Reading labels", parse, files) or [parse([])]
     for _, ledger in parts:
         source.ledger.absorb(ledger)
     return Dataset.concat([dataset for dataset, _ in parts])
 
 
-def _collect(
+def _collect_batch(
     parser: Parser, options: SourceOptions, files: Sequence[str]
 ) -> tuple[Dataset, Ledger]:
     collector = Collector(options)

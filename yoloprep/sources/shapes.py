@@ -1,4 +1,4 @@
-"""The figures that labelling tools draw, as rings."""
+"""Turn the shapes that labelling tools draw into rings: x, y, x, y, ... in pixels."""
 
 from collections.abc import Sequence
 from itertools import repeat
@@ -13,31 +13,34 @@ from yoloprep.geometry import boxes, transforms
 
 
 def polygon(values: Sequence[Any]) -> list[float]:
+    """Parse x, y, x, y, ... from numbers or text. Raise BadFileError unless they are pairs."""
     if len(values) % 2 or not values:
         raise BadFileError("bad-row", f"a shape has {len(values)} numbers, not pairs of x and y")
     return text.numbers(values, repeat("a coordinate"))
 
 
 def rectangle(box: Sequence[float], clockwise: float = 0) -> list[float]:
-    return _turned(boxes.corners(np.array([box]))[0], clockwise)
+    """Return the corners of an xyxy box that is rotated about its centre, in degrees."""
+    return _rotated(boxes.corners(np.array([box]))[0], clockwise)
 
 
-def ellipse(x: float, y: float, across: float, down: float, clockwise: float = 0) -> list[float]:
-    box = boxes.from_cxcywh(np.array([[x, y, 2 * across, 2 * down]]))
-    return _turned(boxes.ellipses(box)[0], clockwise)
+def ellipse(
+    x: float, y: float, radius_x: float, radius_y: float, clockwise: float = 0
+) -> list[float]:
+    """Return points around an ellipse that is rotated about its centre (x, y), in degrees."""
+    box = boxes.from_cxcywh(np.array([[x, y, 2 * radius_x, 2 * radius_y]]))
+    return _rotated(boxes.ellipses(box)[0], clockwise)
 
 
 def traced(mask: Array, left: float, top: float) -> list[list[float]]:
+    """Return the rings of an (H, W) mask that lies at (left, top). An empty one gives a point."""
     from yoloprep.geometry import masks
 
     return [ring.ravel().tolist() for ring in masks.trace(mask, left, top)] or [[left, top]]
 
 
-def _turned(points: Array, clockwise: float) -> list[float]:
+def _rotated(points: Array, clockwise: float) -> list[float]:
     centre = points.mean(axis=0)
-    ring: list[float] = (
-        (transforms.move_points(points - centre, transforms.turn(-clockwise)) + centre)
-        .ravel()
-        .tolist()
-    )
+    moved = transforms.move_points(points - centre, transforms.turn(-clockwise)) + centre
+    ring: list[float] = moved.ravel().tolist()
     return ring

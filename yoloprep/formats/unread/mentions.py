@@ -11,7 +11,7 @@ from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
 from yoloprep.files.images import SUFFIXES
 from yoloprep.files.paths import split_name
-from yoloprep.sources.folder_names import original_stem
+from yoloprep.sources.upload_names import original_stem
 
 _GEOMETRY = re.compile(
     r"(?<![a-z])(x|c?x\d|x_?min|xtl|left|b?box\w*|points|polygon|coordinates|rle|encodedpixels"
@@ -39,11 +39,13 @@ def labelled_stems(path: str, encoding: str | None) -> set[str]:
 
 
 def _image_names(record: str) -> list[str]:
+    """Return the cells or quoted strings of a record that end in an image's suffix."""
     cells = (cell.strip(" '") for cell in _CELL_BREAKS.split(record))
     return [cell for cell in cells if cell[cell.rfind(".") :].lower() in SUFFIXES]
 
 
 def _in_records(records: list[str]) -> Iterator[str]:
+    """Yield the image names in each record that also has a word for a coordinate."""
     for record in records:
         names = _image_names(record)
         for name in names:
@@ -59,14 +61,22 @@ def _in_json(content: str) -> Iterator[str]:
         return _in_records(content.splitlines())  # JSON Lines
     if isinstance(document, dict) and "images" in document and "categories" in document:
         return _in_coco(content)
-    entries = document
-    if isinstance(document, dict):
-        entries = []
-        inner = document.get("_via_img_metadata")  # a VIA project
-        for key, value in (inner if isinstance(inner, dict) else document).items():
-            is_table = isinstance(value, list) and not _image_names(key)
-            entries += value if is_table else [{key: value}]
+    entries = _entries_of(document) if isinstance(document, dict) else document
     return _in_records([msgspec.json.encode(entry).decode() for entry in entries])
+
+
+def _entries_of(document: dict[str, Any]) -> list[Any]:
+    """Split a JSON object into the parts that may each describe one image."""
+    via_images = document.get("_via_img_metadata")
+    if isinstance(via_images, dict):
+        document = via_images
+    entries = []
+    for key, value in document.items():
+        if isinstance(value, list) and not _image_names(key):
+            entries += value
+        else:
+            entries.append({key: value})
+    return entries
 
 
 class _Entry(msgspec.Struct):
@@ -81,13 +91,17 @@ class _Coco(msgspec.Struct):
 
 
 def _in_coco(content: str) -> Iterator[str]:
+    """Yield the names of the images that an annotation refers to."""
     file: _Coco = text.decode_json(content, _Coco)
     annotated = {str(annotation.image_id) for annotation in file.annotations}
     return (image.file_name for image in file.images if str(image.id) in annotated)
 
 
 def _in_table(lines: list[str]) -> Iterator[str]:
-    """A heading must name a coordinate, since tables also list sizes, dates and places."""
+    """Yield the image of each row with enough numbers to be a box.
+
+    A heading must name a coordinate, since tables also list sizes, dates and places.
+    """
     top = lines[:_MOST_HEADING_ROWS]
     heading = list(takewhile(lambda line: not _image_names(line.replace(" ", ",")), top))
     if heading and not any(map(_GEOMETRY.search, heading)):
