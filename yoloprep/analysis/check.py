@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from yoloprep.core.arrays import Array, where
 from yoloprep.core.errors import abridged
 from yoloprep.core.findings import Finding, Ledger
-from yoloprep.model.dataset import SPLITS, TRAIN, Dataset, Images
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import SPLITS, TRAIN, Images
 from yoloprep.prepare.decodable import inspect_all
 from yoloprep.prepare.originals import links_to_originals
 from yoloprep.prepare.splits import groups

@@ -15,7 +15,8 @@ from yoloprep.analysis.object_changes import (
 from yoloprep.core.arrays import Array
 from yoloprep.core.findings import Finding
 from yoloprep.core.results import Result
-from yoloprep.model.dataset import SPLITS, Dataset
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import SPLITS
 from yoloprep.prepare.same_images import UNMATCHED, image_matches
 from yoloprep.workers import Workers
 

@@ -9,7 +9,8 @@ from yoloprep.core.findings import Finding
 from yoloprep.core.results import Result
 from yoloprep.geometry import boxes
 from yoloprep.model import grid
-from yoloprep.model.dataset import SPLITS, Dataset
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import SPLITS
 from yoloprep.settings.commands import Grid, Training
 
 _QUANTILES = {"min": 0, "5%": 0.05, "median": 0.5, "95%": 0.95, "max": 1}

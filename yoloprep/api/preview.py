@@ -10,7 +10,8 @@ from yoloprep.api.reading import DEFAULTS, Sources, as_paths, read_context
 from yoloprep.core.errors import UsageError
 from yoloprep.files.images import is_image
 from yoloprep.jobs import overlap
-from yoloprep.model.dataset import SPLITS, Dataset
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import SPLITS
 from yoloprep.settings.commands import Sampling
 from yoloprep.settings.options import Options, StrPath
 from yoloprep.visualization import saving

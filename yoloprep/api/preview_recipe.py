@@ -38,7 +38,7 @@ def preview_recipe(
     writer_class = writer_for(to)
     require_sheet_path(out)
     all_steps = pipeline.as_steps(recipe, steps)
-    with read_context(options, redraws=True) as context:
+    with read_context(options, renders=True) as context:
         dataset = prepare.load_usable(as_paths(sources), options, context, writer_class)
         dataset = with_pixels(dataset, options, context)
         overlap.require_apart_from_images(dataset, out, options)

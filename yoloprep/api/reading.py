@@ -41,15 +41,15 @@ def as_paths(sources: Sources) -> list[str | list[str]]:
 
 @contextmanager
 def read_context(
-    options: Options, *, shapes: bool = True, redraws: bool = False, out: StrPath | None = None
+    options: Options, *, shapes: bool = True, renders: bool = False, out: StrPath | None = None
 ) -> Iterator[ReadContext]:
     """Provide the workers and the ledger for one command.
 
-    `shapes` asks for outlines as well as boxes, and `redraws` says that new pixels will be made.
+    `shapes` asks for outlines as well as boxes, and `renders` says that new pixels will be made.
     A search for input files skips `out`.
     """
     with Workers(options) as workers:
-        yield ReadContext(options, workers, Ledger(), shapes, redraws, overlap.skippable(out))
+        yield ReadContext(options, workers, Ledger(), shapes, renders, overlap.skippable(out))
 
 
 def with_pixels(dataset: Dataset, options: Options, context: ReadContext) -> Dataset:

@@ -22,7 +22,8 @@ from yoloprep.jobs.run import run
 from yoloprep.jobs.state import finish_publishing
 from yoloprep.jobs.summary import Summary
 from yoloprep.jobs.work import Producer, one_for_one
-from yoloprep.model.dataset import TRAIN, Dataset
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import TRAIN
 from yoloprep.prepare.depth import with_bit_depth
 from yoloprep.settings.commands import Fit, Grid, Tiling
 from yoloprep.settings.options import Options, StrPath
@@ -176,7 +177,7 @@ def _prepared(
         finish_publishing(os.path.abspath(out))
 
     shapes = renders or _writes_shapes(writer_type, options.task)
-    with read_context(options, shapes=shapes, redraws=renders, out=out) as context:
+    with read_context(options, shapes=shapes, renders=renders, out=out) as context:
         dataset = prepare.load_usable(paths, options, context, writer_type)
         overlap.require_own_folder(dataset, out, options)
         if renders:

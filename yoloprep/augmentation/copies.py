@@ -20,7 +20,8 @@ from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import Ledger
 from yoloprep.core.seeds import shuffled
 from yoloprep.files.paths import stem_of
-from yoloprep.model.dataset import TRAIN, Dataset
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import TRAIN
 from yoloprep.prepare.marks import COPY_MARK
 from yoloprep.settings.recipe import Recipe
 

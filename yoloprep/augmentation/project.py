@@ -13,7 +13,8 @@ from yoloprep.augmentation.scene import PADDING, Layer, Scene
 from yoloprep.core.arrays import Array, owners, spans
 from yoloprep.geometry import boxes, transforms
 from yoloprep.geometry.outlines import Outlines
-from yoloprep.model.dataset import Dataset, Objects
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import Objects
 from yoloprep.settings.commands import Visibility
 
 _ROUNDING = 1e-9

@@ -3,7 +3,8 @@
 from yoloprep.augmentation.scene import Layer, Scene
 from yoloprep.files.provenance import Original, ProvenanceRecord, SourceRecord
 from yoloprep.geometry import transforms
-from yoloprep.model.dataset import SPLITS, Dataset
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import SPLITS
 from yoloprep.prepare.checksums import checksum
 from yoloprep.prepare.marks import names_a_copy
 

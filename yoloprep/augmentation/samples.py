@@ -24,7 +24,8 @@ from yoloprep.core.arrays import Array, column, offsets, owners
 from yoloprep.core.findings import Ledger
 from yoloprep.files.provenance import ProvenanceRecord
 from yoloprep.geometry.transforms import Size
-from yoloprep.model.dataset import Dataset, Objects
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import Objects
 
 # A batch of requests is held in memory at once, so both its length and its pixels are bounded.
 _MOST_REQUESTS_IN_BATCH = 32

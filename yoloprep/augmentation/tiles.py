@@ -15,7 +15,8 @@ from yoloprep.core.findings import Ledger
 from yoloprep.core.seeds import shuffled
 from yoloprep.files.paths import stem_of
 from yoloprep.geometry import transforms
-from yoloprep.model.dataset import SPLITS, Dataset
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import SPLITS
 from yoloprep.prepare.marks import TILE_MARK
 from yoloprep.settings.commands import Tiling
 from yoloprep.workers import Workers

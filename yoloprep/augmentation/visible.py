@@ -11,7 +11,8 @@ from yoloprep.core.arrays import Array
 from yoloprep.geometry import polygons, transforms
 from yoloprep.geometry.outlines import Outlines
 from yoloprep.geometry.polygons import Shape
-from yoloprep.model.dataset import Dataset, Objects
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import Objects
 
 _SLIVER_WIDTH = 0.5  # pixels of the output
 _WHOLE = 1 - 1e-9

@@ -6,7 +6,7 @@ from yoloprep.files.folder import DryFolder, Folder
 from yoloprep.files.images import is_embedded, is_image
 from yoloprep.formats.layout import Layout
 from yoloprep.formats.originals import Originals
-from yoloprep.model.dataset import SPLITS, Images
+from yoloprep.model.tables import SPLITS, Images
 from yoloprep.settings.options import WriteOptions
 
 

@@ -11,7 +11,7 @@ from yoloprep.core.errors import BadFileError
 from yoloprep.files import jpeg
 from yoloprep.files.images import FULL_DEPTH, image_bytes, read_header
 from yoloprep.files.paths import stem_of
-from yoloprep.model.dataset import Images
+from yoloprep.model.tables import Images
 
 _CODECS = {"JPEG": "jpg", "MPO": "jpg", "JPEG2000": "jp2", "GIF": "png"}  # else Pillow's name
 

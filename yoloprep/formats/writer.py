@@ -9,7 +9,8 @@ from yoloprep.core.findings import Ledger
 from yoloprep.files.folder import Folder
 from yoloprep.formats.image_store import ImageStore
 from yoloprep.formats.layout import Layout
-from yoloprep.model.dataset import SPLITS, Dataset
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import SPLITS
 from yoloprep.settings.options import WriteOptions
 
 # Given a split's name, yields what `write_labels` returned for it, in output order.

@@ -7,7 +7,7 @@ from yoloprep.files import provenance
 from yoloprep.files.folder import Folder
 from yoloprep.jobs.job import Job
 from yoloprep.jobs.receipts import Receipt, Tally
-from yoloprep.model.dataset import SPLITS
+from yoloprep.model.tables import SPLITS
 
 
 def write_index_files(job: Job, folder: Folder, receipts: Callable[[], Iterable[Receipt]]) -> Tally:

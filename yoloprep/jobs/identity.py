@@ -15,7 +15,7 @@ from yoloprep.model.dataset import Dataset
 Identity = dict[str, dict[str, Any]]  # in three sections: settings, versions and inputs
 
 
-def identity_of(settings: dict[str, Any], code: str, dataset: Dataset, redraws: bool) -> Identity:
+def identity_of(settings: dict[str, Any], code: str, dataset: Dataset, renders: bool) -> Identity:
     """Return all that decides the bytes of a job's output, as it reads back from JSON.
 
     `code` is that of the custom steps. Each input is named as a message would name it.
@@ -31,7 +31,7 @@ def identity_of(settings: dict[str, Any], code: str, dataset: Dataset, redraws: 
         "the labels": _digest(*dataset.objects.columns().values()),
         "the code of a custom step": _digest(code),
     }
-    libraries = versions(draws=redraws or dataset.task == "obb")
+    libraries = versions(draws=renders or dataset.task == "obb")
     identity = {"settings": settings, "versions": libraries, "inputs": inputs}
     as_read_back: Identity = json.loads(json.dumps(identity, default=os.fspath))
     return as_read_back

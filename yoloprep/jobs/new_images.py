@@ -14,7 +14,8 @@ from yoloprep.augmentation.samples import (
 )
 from yoloprep.core.findings import Ledger
 from yoloprep.jobs.work import Block, Make, Producer, Sink, Stage
-from yoloprep.model.dataset import Dataset, Images
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import Images
 
 
 @dataclass(frozen=True)

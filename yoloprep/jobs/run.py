@@ -63,7 +63,7 @@ def _write(job: Job, out: str, stages: list[list[Chunk]]) -> Summary:
 def _identity(job: Job) -> Identity:
     settings = {"command": job.command, **job.options.as_json(), **job.settings}
     settings["bit_depth"] = job.dataset.bit_depth  # as measured, where it was not given
-    return identity_of(settings, job.code, job.dataset, job.context.redraws)
+    return identity_of(settings, job.code, job.dataset, job.context.renders)
 
 
 def _write_chunks(job: Job, stages: list[list[Chunk]], staging: Staging) -> None:

@@ -7,7 +7,7 @@ from yoloprep.jobs.identity import Identity
 from yoloprep.jobs.job import Job
 from yoloprep.jobs.receipts import Tally
 from yoloprep.jobs.summary import ClassCounts, ImageCounts, ObjectCounts, Summary
-from yoloprep.model.dataset import SPLITS, TRAIN
+from yoloprep.model.tables import SPLITS, TRAIN
 
 
 def summarize(job: Job, out: str, status: str, tally: Tally) -> Summary:

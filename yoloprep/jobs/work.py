@@ -11,7 +11,8 @@ from yoloprep.core.arrays import Array
 from yoloprep.core.findings import Ledger
 from yoloprep.files.folder import Folder
 from yoloprep.formats.writer import Writer
-from yoloprep.model.dataset import SPLITS, Dataset, Images
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import SPLITS, Images
 from yoloprep.prepare.originals import derived_rows
 
 _CHUNKS_IN_BLOCK = 2

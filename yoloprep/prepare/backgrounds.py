@@ -8,7 +8,8 @@ from yoloprep.files.paths import name_of
 from yoloprep.files.run_record import has_run_record
 from yoloprep.formats.reader import Reader
 from yoloprep.formats.unread.overlooked import lacks_label_file
-from yoloprep.model.dataset import SPLITS, Dataset
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import SPLITS
 from yoloprep.sources.source import Source
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from yoloprep.core.arrays import Array
 from yoloprep.core.errors import abridged
-from yoloprep.model import skeletons
+from yoloprep.model import keypoint_order
 from yoloprep.model.dataset import Dataset
 from yoloprep.prepare import class_options, filters
 from yoloprep.prepare.splits.earlier import Inheritance
@@ -32,7 +32,7 @@ def merge(
     class_options.require_known(renames, known, "--rename")
     parts = [raw.dataset for raw in raw_datasets]
     if task in (None, "pose"):
-        parts = skeletons.aligned(parts, ledger, renames)
+        parts = keypoint_order.aligned(parts, ledger, renames)
     parts = [_renamed(part, renames) for part in parts]
     own_tables = [[renames.get(name, name) for name in raw.table] for raw in raw_datasets]
 

@@ -13,7 +13,8 @@ from yoloprep.core.findings import Ledger
 from yoloprep.files.images import is_embedded
 from yoloprep.files.paths import name_of, split_name
 from yoloprep.formats.writer import Writer
-from yoloprep.model.dataset import SPLITS, Dataset, Images
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import SPLITS, Images
 from yoloprep.sources.folder_names import fold, normalized_name
 
 _UNSAFE = re.compile("^[. ]|[\0-\x1f\x7f\x85\u2028\u2029\ud800-\udfff\ufffe\uffff\\\\/]| $")

@@ -12,7 +12,8 @@ from yoloprep.core.arrays import Array, column, where
 from yoloprep.files.paths import folder_of, lineage, name_of, split_name
 from yoloprep.files.provenance import Original, ProvenanceRecord, read_provenance
 from yoloprep.files.run_record import has_run_record
-from yoloprep.model.dataset import Dataset, Images
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import Images
 from yoloprep.prepare.checksums import checksums
 from yoloprep.prepare.marks import names_a_copy, without_our_marks
 from yoloprep.workers import Workers

@@ -8,7 +8,8 @@ from yoloprep.core.arrays import Array, where
 from yoloprep.core.findings import Ledger
 from yoloprep.files.text import LARGEST_NUMBER
 from yoloprep.geometry import boxes
-from yoloprep.model.dataset import LEAST_KEYPOINT_CONFIDENCE, Dataset
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import LEAST_KEYPOINT_CONFIDENCE
 from yoloprep.prepare import backgrounds
 
 _ROUNDING = 1e-4  # of the image's side: an overshoot that only rounding made

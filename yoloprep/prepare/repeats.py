@@ -9,7 +9,8 @@ import numpy as np
 from yoloprep.core.arrays import Array, where
 from yoloprep.core.findings import Ledger
 from yoloprep.files.paths import folder_of
-from yoloprep.model.dataset import SPLITS, TRAIN, VAL, Dataset, Images
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import SPLITS, TRAIN, VAL, Images
 
 
 def once_each(dataset: Dataset, ledger: Ledger) -> Dataset:

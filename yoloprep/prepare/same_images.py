@@ -11,7 +11,8 @@ from yoloprep.core.arrays import Array, where
 from yoloprep.core.errors import BadFileError
 from yoloprep.files.images import image_bytes, is_embedded
 from yoloprep.files.paths import split_name
-from yoloprep.model.dataset import SPLITS, Dataset
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import SPLITS
 from yoloprep.prepare.checksums import checksums
 from yoloprep.prepare.names import safe_stem
 from yoloprep.sources.folder_names import fold

@@ -9,7 +9,8 @@ import numpy as np
 from yoloprep.core.arrays import Array, where
 from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import Ledger, failing
-from yoloprep.model.dataset import SPLITS, Dataset
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import SPLITS
 from yoloprep.prepare import class_options
 from yoloprep.prepare.splits import stratify
 from yoloprep.settings.options import Names, SelectionOptions

@@ -79,7 +79,7 @@ def for_task(dataset: Dataset, context: ReadContext) -> Dataset:
     keeps_keypoints = task in (None, "pose") and objects.keypoints.shape[1] > 0
     # This also trims the columns that only the objects of refused files needed.
     dataset = dataset.with_skeletons(dataset.skeletons if keeps_keypoints else {})
-    if task in ("detect", "pose") and not context.redraws:
+    if task in ("detect", "pose") and not context.renders:
         blank = np.full(len(objects), None)
         return dataset.with_objects(outline=Outlines.none(len(objects)), mask=blank)
     return dataset
@@ -88,7 +88,7 @@ def for_task(dataset: Dataset, context: ReadContext) -> Dataset:
 def completed(dataset: Dataset, context: ReadContext, keeps_masks: bool) -> Dataset:
     """Trace the masks that cannot stay masks, and see that outline tasks have every outline."""
     ledger = context.ledger
-    if context.redraws or not keeps_masks or dataset.task == "obb":
+    if context.renders or not keeps_masks or dataset.task == "obb":
         dataset = traced(dataset, np.ones(len(dataset.objects), bool), ledger, check_size=True)
         dataset = dataset.without_unusable(ledger)
     dataset = _with_boxes_on_outlines(dataset, context)
@@ -126,7 +126,7 @@ def _with_boxes_on_outlines(dataset: Dataset, context: ReadContext) -> Dataset:
     sides = np.tile(np.maximum(boxes.sides(extents), boxes.sides(objects.box)), 2)
     apart = (np.abs(beyond) > _SLACK_PIXELS + _SLACK_SHARE * sides).any(axis=1)
     dataset.report_objects(apart, "box-off-outline", "has its outline elsewhere", context.ledger)
-    if not context.redraws:
+    if not context.renders:
         return dataset
     if dataset.task in ("detect", "pose"):
         return dataset.with_objects(outline=objects.outline.only(~apart))

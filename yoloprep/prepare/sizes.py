@@ -13,7 +13,8 @@ from yoloprep.files.images import (
     too_large,
 )
 from yoloprep.geometry import boxes, transforms
-from yoloprep.model.dataset import UNSTATED, Dataset, Images
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import UNSTATED, Images
 from yoloprep.prepare.headers import with_headers
 from yoloprep.prepare.shapes import traced
 from yoloprep.sources.collector import RawDataset

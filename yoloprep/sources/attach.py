@@ -10,7 +10,8 @@ import numpy as np
 from yoloprep.core.arrays import column
 from yoloprep.core.errors import abridged
 from yoloprep.files.paths import folder_of, name_of, split_name, stem_of
-from yoloprep.model.dataset import Dataset, Images, Objects
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import Images, Objects
 from yoloprep.sources import split_lists
 from yoloprep.sources.folder_names import fold, normalized_path
 from yoloprep.sources.pairing import ImageQuery, Pairing, unclaimed

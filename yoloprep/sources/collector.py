@@ -14,7 +14,8 @@ from yoloprep.core.errors import BadFileError
 from yoloprep.core.findings import Ledger
 from yoloprep.files.text import clean_name
 from yoloprep.geometry.outlines import Outlines
-from yoloprep.model.dataset import UNSTATED, Dataset, Images, Objects
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import UNSTATED, Images, Objects
 from yoloprep.settings.options import SourceOptions
 from yoloprep.sources.source import Source
 

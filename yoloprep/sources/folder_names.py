@@ -6,7 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from yoloprep.model.dataset import SPLITS, TEST, TRAIN, VAL
+from yoloprep.model.tables import SPLITS, TEST, TRAIN, VAL
 
 _SPLIT_WORDS = {
     **dict.fromkeys(("train", "training", "trainval", "minitrain"), TRAIN),

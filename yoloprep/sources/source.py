@@ -14,7 +14,7 @@ from yoloprep.core.findings import Ledger
 from yoloprep.files.images import SUFFIXES, is_image
 from yoloprep.files.paths import by_folder, folder_of, lineage, name_of
 from yoloprep.files.run_record import RUN_RECORD, has_run_record
-from yoloprep.model.dataset import TRAIN
+from yoloprep.model.tables import TRAIN
 from yoloprep.settings.options import SourceOptions
 from yoloprep.sources import folder_names
 from yoloprep.workers import Workers
@@ -32,7 +32,7 @@ class ReadContext(NamedTuple):
     workers: Workers
     ledger: Ledger
     shapes: bool  # whether polygons and keypoints are worth their memory
-    redraws: bool = False  # whether objects will be moved, for which outlines give truer boxes
+    renders: bool = False  # whether objects will be moved, for which outlines give truer boxes
     out: str | None = None  # the output folder, which is never taken for input
 
 

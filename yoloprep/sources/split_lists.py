@@ -15,7 +15,8 @@ from yoloprep.core.errors import BadFileError
 from yoloprep.core.findings import Finding
 from yoloprep.files import text
 from yoloprep.files.paths import by_folder, folder_of, lineage, split_name, stem_of
-from yoloprep.model.dataset import SPLITS, TEST, TRAIN, UNLISTED, VAL, Dataset
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import SPLITS, TEST, TRAIN, UNLISTED, VAL
 from yoloprep.sources import folder_names
 from yoloprep.sources.source import Source
 

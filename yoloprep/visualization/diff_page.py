@@ -15,7 +15,8 @@ from yoloprep.analysis.diff_text import (
     describe_object,
 )
 from yoloprep.core.arrays import Array
-from yoloprep.model.dataset import SPLITS, Dataset
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import SPLITS
 from yoloprep.prepare.same_images import UNMATCHED
 from yoloprep.visualization import pages
 from yoloprep.visualization.pictures import labelled_pictures

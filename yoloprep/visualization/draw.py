@@ -9,7 +9,8 @@ from PIL import Image, ImageDraw
 from yoloprep.core.arrays import Array
 from yoloprep.geometry import transforms
 from yoloprep.model import grid
-from yoloprep.model.dataset import Dataset, Skeleton
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.skeletons import Skeleton
 from yoloprep.settings.commands import Grid
 from yoloprep.visualization.fonts import font_for
 

@@ -19,7 +19,8 @@ from yoloprep.formats.tensors.description import DESCRIPTION, read_grid
 from yoloprep.formats.tensors.network_input import read_pixels
 from yoloprep.formats.tensors.reader import TARGETS
 from yoloprep.geometry.transforms import stored_size
-from yoloprep.model.dataset import Dataset, Images, Objects
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import Images, Objects
 from yoloprep.prepare import shapes
 from yoloprep.visualization import draw
 from yoloprep.workers import Workers

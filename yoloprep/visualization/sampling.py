@@ -7,7 +7,8 @@ import numpy as np
 from yoloprep.core import seeds
 from yoloprep.core.arrays import Array, where
 from yoloprep.core.errors import UsageError
-from yoloprep.model.dataset import SPLITS, Dataset
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import SPLITS
 from yoloprep.prepare import selection
 from yoloprep.settings.commands import Sampling
 

@@ -14,7 +14,7 @@ from yoloprep.formats.coco.ids import as_ids
 from yoloprep.formats.coco.mending import NO_BBOX, mend
 from yoloprep.formats.coco.schema import Annotation, BoxAnnotation, Id, Rle
 from yoloprep.geometry import boxes
-from yoloprep.model.dataset import Objects
+from yoloprep.model.tables import Objects
 from yoloprep.sources.collector import keypoints_of, outlines_of
 
 # Annotations and the commas between them: a file, a start and a length, or recoded bytes.

@@ -3,7 +3,8 @@
 import numpy as np
 
 from yoloprep.formats.coco.schema import Category, Id
-from yoloprep.model.dataset import Dataset, Skeleton
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.skeletons import Skeleton
 from yoloprep.sources.source import Source
 
 _NO_PARENT = (None, "", "none")

@@ -14,7 +14,8 @@ import numpy as np
 from yoloprep.core.arrays import Array, where
 from yoloprep.geometry import boxes, masks
 from yoloprep.geometry.outlines import Outlines
-from yoloprep.model.dataset import Dataset, Skeleton
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.skeletons import Skeleton
 
 _DECIMALS = 6
 _AREA_DECIMALS = 2 * _DECIMALS

@@ -17,8 +17,9 @@ from yoloprep.formats.coco.ids import ABSENT, as_ids, look_up
 from yoloprep.formats.coco.pieces import decode_file
 from yoloprep.formats.coco.schema import Category, Image
 from yoloprep.formats.reader import Reader
-from yoloprep.model.dataset import SPLITS, Dataset, Images, Objects
-from yoloprep.model.skeletons import aligned
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.keypoint_order import aligned
+from yoloprep.model.tables import SPLITS, Images, Objects
 from yoloprep.sources import attach, folder_names
 from yoloprep.sources.collector import RawDataset
 from yoloprep.sources.source import Source

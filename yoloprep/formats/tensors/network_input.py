@@ -14,7 +14,7 @@ from yoloprep.files.folder import Folder
 from yoloprep.formats.image_store import ImageStore
 from yoloprep.formats.layout import Layout
 from yoloprep.formats.tensors import npy
-from yoloprep.model.dataset import SPLITS, Images
+from yoloprep.model.tables import SPLITS, Images
 from yoloprep.settings.commands import Grid
 from yoloprep.settings.options import WriteOptions
 

@@ -9,7 +9,8 @@ from yoloprep.core.arrays import Array, column
 from yoloprep.formats.reader import Reader
 from yoloprep.formats.tensors.description import DESCRIPTION, read_grid
 from yoloprep.model import grid as targets
-from yoloprep.model.dataset import SPLITS, Dataset, Images, Objects
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import SPLITS, Images, Objects
 from yoloprep.settings.commands import Grid
 from yoloprep.sources import attach
 from yoloprep.sources.collector import RawDataset

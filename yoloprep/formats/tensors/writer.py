@@ -14,7 +14,8 @@ from yoloprep.formats.tensors.description import DESCRIPTION, describe
 from yoloprep.formats.tensors.network_input import ArrayStore
 from yoloprep.formats.writer import Index, Writer
 from yoloprep.model import grid as targets
-from yoloprep.model.dataset import SPLITS, Dataset
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import SPLITS
 from yoloprep.settings.commands import Grid
 from yoloprep.settings.options import WriteOptions
 

@@ -11,7 +11,7 @@ from yoloprep.files import text
 from yoloprep.files.paths import name_of
 from yoloprep.formats.yolo import darknet
 from yoloprep.formats.yolo.places import SPLIT_KEYS, possible_places, search_splits
-from yoloprep.model.dataset import Skeleton
+from yoloprep.model.skeletons import Skeleton
 from yoloprep.settings.options import TASKS
 from yoloprep.sources import class_lists
 from yoloprep.sources.source import Source

@@ -15,7 +15,7 @@ from yoloprep.core.errors import BadFileError, UsageError
 from yoloprep.core.findings import enforce
 from yoloprep.files import text
 from yoloprep.formats.yolo.rows import BOX_VALUES, fields_of
-from yoloprep.model.dataset import LEAST_KEYPOINT_CONFIDENCE
+from yoloprep.model.tables import LEAST_KEYPOINT_CONFIDENCE
 from yoloprep.sources.source import Source
 
 _JUDGED_ROWS = 100

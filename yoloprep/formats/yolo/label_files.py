@@ -7,7 +7,7 @@ from yoloprep.files import text
 from yoloprep.files.paths import by_folder, folder_of, stem_of
 from yoloprep.formats.yolo.description import Description
 from yoloprep.formats.yolo.rows import looks_like_labels
-from yoloprep.model.dataset import SPLITS
+from yoloprep.model.tables import SPLITS
 from yoloprep.sources import class_lists, folder_names
 from yoloprep.sources.folder_names import fold
 from yoloprep.sources.pairing import Pairing, unclaimed

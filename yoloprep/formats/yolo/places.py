@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from yoloprep.core.errors import BadFileError
-from yoloprep.model.dataset import TEST, TRAIN, VAL
+from yoloprep.model.tables import TEST, TRAIN, VAL
 
 SPLIT_KEYS = {"train": TRAIN, "val": VAL, "valid": VAL, "validation": VAL, "test": TEST}
 

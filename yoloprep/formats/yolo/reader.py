@@ -15,7 +15,8 @@ from yoloprep.formats.yolo.label_files import holds_rows, pair_labels
 from yoloprep.formats.yolo.rows import TRACKED, RowParser, unnamed
 from yoloprep.formats.yolo.split_members import listed_images
 from yoloprep.geometry import boxes
-from yoloprep.model.dataset import UNLISTED, Dataset
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import UNLISTED
 from yoloprep.sources import attach, split_lists
 from yoloprep.sources.collector import RawDataset, collect
 from yoloprep.sources.source import Source

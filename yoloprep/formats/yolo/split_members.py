@@ -9,7 +9,7 @@ from yoloprep.files.images import is_image
 from yoloprep.files.paths import folder_of, lineage, name_of, stem_of
 from yoloprep.formats.yolo.description import Description
 from yoloprep.formats.yolo.label_files import label_folders
-from yoloprep.model.dataset import SPLITS
+from yoloprep.model.tables import SPLITS
 from yoloprep.sources import folder_names, split_lists
 from yoloprep.sources.pairing import Pairing
 from yoloprep.sources.source import Source

@@ -9,7 +9,8 @@ from yoloprep.files.paths import stem_of
 from yoloprep.formats.layout import Layout
 from yoloprep.formats.writer import Index, Writer
 from yoloprep.formats.yolo.encoding import label_texts
-from yoloprep.model.dataset import Dataset, Skeleton
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.skeletons import Skeleton
 
 _NO_VAL = "# No images are held out for validation. For a val split, give yoloprep --split 80/20"
 _NEVER_WRAP = 1 << 20  # columns

@@ -8,7 +8,8 @@ import numpy as np
 from yoloprep.core.arrays import Array, where
 from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import Ledger, counted
-from yoloprep.model.dataset import SPLITS, TEST, TRAIN, UNLISTED, VAL, Dataset
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import SPLITS, TEST, TRAIN, UNLISTED, VAL
 from yoloprep.prepare.originals import Link, are_copies, links_to_originals
 from yoloprep.prepare.splits import duplicates, groups, stratify
 from yoloprep.prepare.splits.earlier import Earlier

@@ -15,7 +15,8 @@ from yoloprep.core.errors import UsageError, YoloprepError
 from yoloprep.core.findings import Ledger, counted
 from yoloprep.files.run_record import RunRecord, read_run_record
 from yoloprep.formats.detection import reader_of
-from yoloprep.model.dataset import SPLITS, UNLISTED, Dataset, Images
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import SPLITS, UNLISTED, Images
 from yoloprep.prepare.originals import are_copies, links_to_originals, with_provenance
 from yoloprep.prepare.same_images import UNMATCHED, match_images
 from yoloprep.settings.options import Options, SplitOptions, SplitRule

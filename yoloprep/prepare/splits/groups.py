@@ -7,7 +7,8 @@ from collections.abc import Hashable, Iterable
 from yoloprep.core.arrays import Array, where
 from yoloprep.core.errors import UsageError
 from yoloprep.files.paths import split_name
-from yoloprep.model.dataset import Dataset, Images
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import Images
 from yoloprep.prepare.checksums import checksums
 from yoloprep.prepare.marks import original_stem, without_our_marks
 from yoloprep.prepare.originals import Link

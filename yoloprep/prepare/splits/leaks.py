@@ -6,7 +6,8 @@ import numpy as np
 
 from yoloprep.core.arrays import Array, where
 from yoloprep.core.findings import short_path
-from yoloprep.model.dataset import SPLITS, TRAIN, Dataset, Images
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import SPLITS, TRAIN, Images
 from yoloprep.prepare.originals import Link, are_copies, links_to_originals
 from yoloprep.prepare.splits import groups
 from yoloprep.sources.source import ReadContext

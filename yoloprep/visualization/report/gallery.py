@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from yoloprep.model.dataset import SPLITS, Dataset
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import SPLITS
 from yoloprep.visualization.pages import data_url
 from yoloprep.visualization.pictures import labelled_pictures
 from yoloprep.workers import Workers
