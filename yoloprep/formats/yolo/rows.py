@@ -233,7 +233,7 @@ def _keypoints(values: list[float], values_each: int, line: int, faults: _Faults
     """Return `x y flag` for each keypoint. Of plain pairs, `0 0` and negatives are unlabelled."""
     xs = values[0::values_each]
     ys = values[1::values_each]
-    if min(xs + ys) < _LOWEST_TRAINABLE or max(xs + ys) > _HIGHEST_TRAINABLE:
+    if not all(_LOWEST_TRAINABLE <= value <= _HIGHEST_TRAINABLE for value in xs + ys):
         faults.setdefault("has a keypoint outside 0 to 1", line)
     if values_each == 3:
         return values
