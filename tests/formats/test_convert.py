@@ -1,7 +1,6 @@
 """Every direction, judged by the sample's own label files and by pycocotools."""
 
 import itertools
-import os
 import shutil
 import xml.etree.ElementTree as ET
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
-from running import codes, fails, finding, run
+from running import fails, finding, run
 
 CAT = ("cat", (10, 20, 40, 60))
 FORMATS = ("voc", "coco", "yolo")
@@ -98,59 +97,6 @@ def test_coco_ids_can_match_a_trainers_predictions():
     assert ids("") == [1, 2, 1]
     assert ids("--image-ids stem --category-ids 0") == ["12", "frame_a", 0]
     assert ids("--image-ids source --category-ids source") == [2, 1, 7]
-
-
-def test_data_yaml_holds_no_path_and_names_stay_text():
-    names = ["no", "1.0", "a: b", "<x> & 'y'", "猫", "#1", "null"]
-    files.voc("in", {"a.jpg": [(name, (1, 2, 30 + n, 40)) for n, name in enumerate(names)]})
-    for source, to in [("in", "yolo"), ("yolo", "voc"), ("voc", "coco"), ("coco", "darknet")]:
-        run(f"convert auto2{to} {source} -o {to}")
-    run("convert auto2yolo darknet -o out")
-    assert files.class_names("out") == sorted(names)
-    described = files.description("out")
-    assert "path" not in described
-    assert described["train"] == "images/train"
-
-
-def test_darknet_lists_lead_to_images_and_labels():
-    files.voc("in", {"train/raw.jpg.x.JPEG": [CAT], "val/b.jpg": []})
-    run("convert voc2darknet in -o out")
-    settings = dict(line.split(" = ") for line in Path("out/obj.data").read_text().splitlines())
-    assert Path("out", settings["names"]).read_text() == "cat\n"
-    for key in ("train", "valid"):
-        [listed] = Path("out", settings[key]).read_text().splitlines()
-        label = listed
-        for old, new in [("images", "labels"), ("raw", "labels"), (".jpg", ".txt")]:
-            label = label.replace(old, new, 1)
-        assert Path("out", listed).is_file()
-        assert Path("out", label).is_file()
-
-
-def test_images_are_copied_linked_or_left():
-    files.voc("in", {"a.jpg": [CAT]})
-    for mode in ("copy", "link", "symlink", "none"):
-        run(f"convert voc2yolo in -o {mode} --images {mode}")
-    assert Path("copy/images/train/a.jpg").read_bytes() == Path("in/a.jpg").read_bytes()
-    assert not os.path.samefile("copy/images/train/a.jpg", "in/a.jpg")
-    assert os.path.samefile("link/images/train/a.jpg", "in/a.jpg")
-    assert Path("symlink/images/train/a.jpg").is_symlink()
-    assert not files.image_files("none")
-
-
-def test_a_jpeg_that_a_trainer_would_rewrite_is_never_linked():
-    files.voc("in", {"a.jpg": [CAT]})
-    files.write("in/a.jpg", Path("in/a.jpg").read_bytes() + b"camera notes")
-    assert codes(run("convert voc2yolo in -o out --images link")) == {"trailing-bytes"}
-    assert not os.path.samefile("out/images/train/a.jpg", "in/a.jpg")
-
-
-def test_a_truncated_jpeg_is_named_and_can_be_skipped():
-    files.voc("in", {"a.jpg": [CAT], "b.jpg": [CAT]})
-    whole = Path("in/a.jpg").read_bytes()
-    files.write("in/a.jpg", whole[: len(whole) * 2 // 3])
-    assert finding(fails("convert voc2yolo in -o out"), "bad-image")["file"].endswith("a.jpg")
-    assert not Path("out").exists()
-    assert run("convert voc2yolo in -o out --skip-bad")["objects"]["dropped"] == {"bad-file": 1}
 
 
 def test_equal_stems_are_renamed_and_recorded():

@@ -114,27 +114,6 @@ def test_pose_needs_keypoints(sample):
     assert "keypoints" in fails(f"convert voc2yolo {sample}/voc -o out --task pose", 2)["error"]
 
 
-def test_a_rotated_cvat_box_turns_clockwise():
-    files.image("in/a.jpg", (100, 100))
-    box = '<box label="a" xtl="25" ytl="45" xbr="75" ybr="55" rotation="36.869898"/>'
-    files.write("in/a.xml", f'<annotations><image name="a.jpg">{box}</image></annotations>')
-    run("convert cvat2yolo in -o out --task obb")
-    assert files.rows("out")["train/a"] == [[0, 0.33, 0.31, 0.73, 0.61, 0.67, 0.69, 0.27, 0.39]]
-
-
-def test_dota_corners_end_inside_the_image():
-    files.image("in/images/a.png", (100, 100))
-    rows = "imagesource:x\r\n10 50 30 30 50 50 30 70 ship 0\r\n-5 50 15 30 35 50 15 70 ship 1\r\n"
-    files.write("in/labelTxt/a.txt", rows)
-    run("convert dota2yolo in -o out --task obb")
-    whole, cut = files.rows("out")["train/a"]
-    assert whole == [0, 0.1, 0.5, 0.3, 0.3, 0.5, 0.5, 0.3, 0.7]
-    assert len(cut) == 9
-    assert shapely.Polygon(np.reshape(cut[1:], (4, 2))).area == pytest.approx(0.07)
-    run("augment out -o again --flip")
-    assert files.description("again")["task"] == "obb"
-
-
 @pytest.mark.parametrize("angle", [7, 30, 45, 62])
 @pytest.mark.parametrize("command", ["convert dota2yolo", "tile --size 200", "augment --mosaic"])
 def test_a_cut_oriented_box_keeps_its_angle(command, angle):

@@ -1,108 +1,24 @@
-"""Outputs as pycocotools and the three Darknets take them."""
+"""YOLO outputs, as Ultralytics and the three Darknets take them."""
 
-import copy
-import json
 import re
 from pathlib import Path
 
 import files
-import numpy as np
 import pytest
-from pycocotools.coco import COCO
-from pycocotools.cocoeval import COCOeval
 from running import codes, fails, finding, run
 
 from yoloprep import cli
 
-WRITTEN = "out/annotations/instances_train.json"
-TRIANGLE = [[10, 20, 40, 20, 10, 60]]
-TWO_COLUMNS = {"size": [80, 100], "counts": [800, 160, 7040]}
-CAT = {"name": "cat", "keypoints": ["nose", "tail"]}
-
-
-def mixed_source(*, outlined=False):
-    objects = [
-        {"segmentation": TRIANGLE, "keypoints": [15, 25, 2, 20, 30, 2]},
-        {"bbox": [50, 10, 20, 30]},
-        {"bbox": [60, 50, 20, 20], "category_id": 2},
-        {"bbox": [10, 0, 2, 80], "segmentation": TWO_COLUMNS, "iscrowd": 1},
-    ]
-    if outlined:
-        objects[1]["segmentation"] = [[50, 10, 70, 10, 50, 40]]
-        objects[2]["segmentation"] = [[60, 50, 80, 50, 60, 70]]
-    files.coco("in/a.json", {"7.jpg": objects, "b.jpg": objects[:1]}, {1: CAT, 2: "ball"})
-
-
-def self_score(coco, kind):
-    """The average precision of the labels, taken as predictions."""
-    fields = ("image_id", "category_id", {"segm": "segmentation"}.get(kind, kind))
-    predictions = [
-        {"score": 1, **{field: copy.deepcopy(each[field]) for field in fields}}
-        | ({"segmentation": coco.annToRLE(each)} if kind == "segm" else {})
-        for each in coco.anns.values()
-        if not each["iscrowd"] and (kind != "keypoints" or each["num_keypoints"])
-    ]
-    evaluation = COCOeval(coco, coco.loadRes(predictions), kind)
-    evaluation.params.kpt_oks_sigmas = np.full(2, 0.05)
-    evaluation.evaluate()
-    evaluation.accumulate()
-    precision = evaluation.eval["precision"][..., -1]  # with the most detections allowed
-    assert {each["image_id"] for each in evaluation.evalImgs if each} == set(coco.imgs)
-    return precision[precision >= 0].mean()
-
-
-@pytest.mark.parametrize("command", ["convert coco2coco", "augment --to coco --degrees 10"])
-@pytest.mark.parametrize(
-    "options",
-    ["", "--image-ids stem", *(f"--task {task}" for task in ("detect", "segment", "pose", "obb"))],
-)
-def test_pycocotools_scores_what_we_write(command, options):
-    mixed_source(outlined="segment" in options)
-    run(f"{command} in -o out {options}")
-    coco = COCO(WRITTEN)
-    assert all(coco.annToMask(each).any() for each in coco.anns.values())
-    posed = "keypoints" in coco.cats[1]
-    assert posed == ("--task" not in options or "pose" in options)
-    for kind in ["bbox", "segm", *["keypoints"] * posed]:
-        assert self_score(COCO(WRITTEN), kind) == pytest.approx(1)
-
-
-def test_a_crowds_mask_survives_the_segment_task():
-    mixed_source(outlined=True)
-    source = files.load_json("in/a.json")
-    source["annotations"][3]["bbox"] = [10, 0, 4, 80]
-    files.write("in/a.json", json.dumps(source))
-    run("convert coco2coco in -o out --task segment")
-    coco = COCO(WRITTEN)
-    assert coco.annToMask(coco.anns[4]).sum() == 160
-
-
-def test_a_bare_box_reads_back_as_a_bare_box():
-    square = {"segmentation": [[10, 20, 40, 20, 40, 60, 10, 60]]}
-    files.coco("in/a.json", {"a.jpg": [square, {"bbox": [50.1234567, 10, 20.7654321, 30]}]})
-    run("convert coco2coco in -o out")
-    result = fails("convert coco2yolo out -o segments --task segment")
-    [bare] = [each for each in result["findings"] if each["code"] == "no-polygon"]
-    assert "50.12" in bare["message"]
-
-    edited = files.load_json(WRITTEN)
-    edited["annotations"][1]["segmentation"] = [[51, 10, 70, 10, 70, 40, 60, 30]]
-    files.write(WRITTEN, json.dumps(edited))
-    assert "no-polygon" not in codes(run("convert coco2yolo out -o drawn --task segment"))
-
-
-def test_extra_keypoints_are_named():
-    person = {"keypoints": [15, 25, 2, 20, 30, 2], "foot_kpts": [12, 50, 2], "face_kpts": [0, 0, 0]}
-    files.coco("in/a.json", {"a.jpg": [person]}, {1: CAT})
-    result = run("convert coco2yolo in -o out --task pose")
-    assert "foot_kpts, face_kpts" in finding(result, "extra-keypoints")["message"]
-    assert not codes(run("convert coco2yolo in -o boxes"))
+CAT_CATEGORY = {"name": "cat", "keypoints": ["nose", "tail"]}
+CAT = ("cat", (10, 20, 40, 60))
 
 
 def test_keypoint_names_are_written_by_class():
     wheel = {"name": "wheel", "keypoints": ["hub", "tip"], "skeleton": [[1, 2]]}
     points = {"keypoints": [15, 25, 2, 20, 30, 2]}
-    files.coco("in/a.json", {"a.jpg": [points, points | {"category_id": 2}]}, {1: CAT, 2: wheel})
+    files.coco(
+        "in/a.json", {"a.jpg": [points, points | {"category_id": 2}]}, {1: CAT_CATEGORY, 2: wheel}
+    )
     run("convert coco2yolo in -o out --task pose")
     assert files.description("out")["kpt_names"] == {0: ["nose", "tail"], 1: ["hub", "tip"]}
     assert files.description("out")["kpt_bones"] == {0: [], 1: [[0, 1]]}
@@ -175,3 +91,29 @@ def test_the_option_that_makes_a_val_split_is_named(to, description, capsys):
         lacks_val = "--split" not in options
         assert ("--split 80/20" in last_line) == lacks_val
         assert ("--split 80/20" in "".join(comments)) == lacks_val
+
+
+def test_data_yaml_holds_no_path_and_names_stay_text():
+    names = ["no", "1.0", "a: b", "<x> & 'y'", "猫", "#1", "null"]
+    files.voc("in", {"a.jpg": [(name, (1, 2, 30 + n, 40)) for n, name in enumerate(names)]})
+    for source, to in [("in", "yolo"), ("yolo", "voc"), ("voc", "coco"), ("coco", "darknet")]:
+        run(f"convert auto2{to} {source} -o {to}")
+    run("convert auto2yolo darknet -o out")
+    assert files.class_names("out") == sorted(names)
+    described = files.description("out")
+    assert "path" not in described
+    assert described["train"] == "images/train"
+
+
+def test_darknet_lists_lead_to_images_and_labels():
+    files.voc("in", {"train/raw.jpg.x.JPEG": [CAT], "val/b.jpg": []})
+    run("convert voc2darknet in -o out")
+    settings = dict(line.split(" = ") for line in Path("out/obj.data").read_text().splitlines())
+    assert Path("out", settings["names"]).read_text() == "cat\n"
+    for key in ("train", "valid"):
+        [listed] = Path("out", settings[key]).read_text().splitlines()
+        label = listed
+        for old, new in [("images", "labels"), ("raw", "labels"), (".jpg", ".txt")]:
+            label = label.replace(old, new, 1)
+        assert Path("out", listed).is_file()
+        assert Path("out", label).is_file()
