@@ -19,6 +19,7 @@ SPLITS = ("train", "val", "test")
 TRAIN, VAL, TEST = range(3)
 UNLISTED = -1  # as a split: the source has split lists, and this image is in none
 UNSTATED = -1  # as a side: the format does not declare sizes
+NO_TRACK = -1  # as a track: the object has no id
 LEAST_KEYPOINT_CONFIDENCE = 0.5  # for a predicted keypoint to count as visible
 
 
@@ -82,6 +83,8 @@ class Images(Table):
     usable: Array  # false once an error has been reported for it
     id: Array  # in a COCO source; its row in a tensor source; or None
     number: Array  # position within its split
+    clip: Array  # the video that it is a frame of, by a name unique in its source; or ""
+    frame: Array  # its position in that video, from 0
     provenance: Array  # a ProvenanceRecord if yoloprep made the image, or None
 
     BLANKS: ClassVar = {
@@ -99,6 +102,8 @@ class Images(Table):
         "usable": np.True_,
         "id": np.array(None),
         "number": np.int64(0),
+        "clip": np.array("", object),
+        "frame": np.int64(0),
         "provenance": np.array(None),
     }
 
@@ -118,6 +123,7 @@ class Objects(Table):
     truncated: Array
     crowd: Array
     score: Array  # NaN where there is none
+    track: Array  # the id that follows it through a video, from 0; or NO_TRACK
     area: Array  # as a COCO source states it, or NaN
     mask: Array  # a COCO RLE that has not been traced into an outline, or None
     keypoints: Array  # (N, K, 3): x, y, visibility; K is 0 without keypoints
@@ -130,6 +136,7 @@ class Objects(Table):
         "line": np.int32(0),
         **dict.fromkeys(("difficult", "truncated", "crowd"), np.False_),
         **dict.fromkeys(("score", "area"), np.float64("nan")),
+        "track": np.int64(NO_TRACK),
         "mask": np.array(None),
         "keypoints": np.zeros((0, 3)),
     }

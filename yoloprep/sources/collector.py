@@ -107,6 +107,7 @@ class Collector:
         difficult: bool = False,
         truncated: bool = False,
         score: float | None = None,
+        track: int | None = None,
         outline: Sequence[Ring] = (),
         keypoints: Sequence[float] = (),
     ) -> None:
@@ -125,6 +126,8 @@ class Collector:
             self._optional["truncated"][row] = True
         if score is not None:
             self._optional["score"][row] = score
+        if track is not None:
+            self._optional["track"][row] = track
         if outline:
             self._optional["outline"][row] = outline
         if keypoints:

@@ -89,6 +89,7 @@ def _links(
         *groups.pair_links(duplicates.rows_of_pairs(dataset, pairs)),
         *links_to_originals(dataset.images, context.workers),
         *groups.roboflow_versions(dataset.images),
+        *groups.clips(dataset.images),
         *groups.matching(dataset, group_by),
     ]
 

@@ -71,6 +71,12 @@ def roboflow_versions(images: Images) -> list[Link]:
     return links + [(row, key) for row, key in others if key in originals]
 
 
+def clips(images: Images) -> list[Link]:
+    """Link the frames of each video."""
+    rows = where(images.clip != "")
+    return [(row, ("clip", images.source[row], images.clip[row])) for row in rows]
+
+
 def matching(dataset: Dataset, pattern: str | None) -> list[Link]:
     """Link the images whose paths give the same match for --group-by."""
     if not pattern:
