@@ -55,7 +55,6 @@ def test_each_set_converts_and_can_be_looked_at(real, name):
 @pytest.mark.parametrize(
     ("name", "kind"),
     [
-        ("four-photos/createml", "CreateML"),
         ("four-photos/via", "VIA"),
         ("labelstudio-json", "Label Studio"),
         ("csv-roboflow", "CSV"),

@@ -25,6 +25,10 @@ SOURCES = {
         "a.xml": '<annotations>\n<image name="a.jpg" width="100" height="80">\n'
         '<box label="狗" xtl="10.5" ytl="20" xbr="40" ybr="60"/></image></annotations>\n'
     },
+    "createml": {
+        "a.json": '[{"image": "a.jpg", "annotations": [\n{"label": "狗",\n'
+        '"coordinates": {"x": 25.25, "y": 40, "width": 29.5, "height": 40}}]}]\n'
+    },
     "kitti": {"a.txt": "狗 0 0 0 10.5 20 40 60 1 1 1 0 0 9 0\n"},
     "dota": {"a.txt": "gsd:1\n10.5 20 40 20 40 60 10.5 60 狗 0\n"},
 }

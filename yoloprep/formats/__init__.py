@@ -28,6 +28,7 @@ FORMATS = {
     "darknet": Format(reader="yolo.reader:READER", writer="yolo.writer:DarknetWriter"),
     "labelme": Format(reader="labelme:READER"),
     "cvat": Format(reader="cvat:READER"),
+    "createml": Format(reader="createml:READER"),
     "kitti": Format(reader="kitti:READER"),
     "dota": Format(reader="dota:READER"),
     "tensors": Format(reader="tensors.reader:READER"),  # written by `tensorize`, which needs a grid

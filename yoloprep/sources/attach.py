@@ -13,7 +13,7 @@ from yoloprep.files.paths import folder_of, name_of, split_name, stem_of
 from yoloprep.model.dataset import Dataset
 from yoloprep.model.tables import Images, Objects
 from yoloprep.sources import split_lists
-from yoloprep.sources.folder_names import fold, normalized_path
+from yoloprep.sources.folder_names import fold, normalized_path, split_of_file
 from yoloprep.sources.pairing import ImageQuery, Pairing, unclaimed
 from yoloprep.sources.source import Source
 from yoloprep.sources.upload_names import original_stem, same_upload
@@ -31,6 +31,26 @@ def by_stated_name(source: Source, dataset: Dataset, hints: Iterable[str]) -> Da
     rows = zip(images.origin, images.stated_name, hints, strict=True)
     queries = [(folder_of(origin), name, hint) for origin, name, hint in rows]
     return _with_paths(source, dataset, Pairing(source).find(queries))
+
+
+def by_listed_name(source: Source, dataset: Dataset) -> Dataset:
+    """Find the image files and splits, where a label file's own name may tell both."""
+    origins = dataset.images.origin.tolist()
+    stems = {origin: stem_of(origin) for origin in set(origins)}
+    splits = {origin: split_of_file(stem) for origin, stem in stems.items()}
+    dataset = by_stated_name(source, dataset, map(stems.__getitem__, origins))
+    dataset = split_by_folders(source, dataset)
+    return with_stated_splits(dataset, map(splits.get, origins))
+
+
+def has_file_per_image(source: Source, dataset: Dataset) -> bool:
+    """Tell whether each label file describes one image, and some are named for theirs."""
+    origins = dataset.images.origin.tolist()
+    if len(set(origins)) < len(origins):
+        return False
+    stated = (split_name(name)[1] for name in dataset.images.stated_name)
+    stems = set(map(stem_of, origins))
+    return not stems.isdisjoint(chain(stated, map(stem_of, source.images)))
 
 
 def by_own_stem(source: Source, dataset: Dataset) -> Dataset:

@@ -154,10 +154,14 @@ class Collector:
     def reject(self, error: BadFileError, line: int) -> None:
         """Report a faulty object, and refuse its image, where it would pass for background."""
         self.leave_out("bad-file")
-        self._mark_unusable(error, line)
+        self.refuse_image(error, line)
 
-    def _mark_unusable(self, error: BadFileError, line: int = 0) -> None:
-        self.ledger.report(error.code, self.file, error.message, error.line or line)
+    def refuse_image(self, error: BadFileError, line: int = 0) -> None:
+        """Report a fault that makes the current image unusable."""
+        message = error.message
+        if not self._file_per_image and self._names[-1] and not (error.line or line):
+            message += f" (image {self._names[-1]})"
+        self.ledger.report(error.code, self.file, message, error.line or line)
         self._unusable_rows.append(len(self) - 1)
 
     def parse(self, parser: Parser, file: str) -> None:
@@ -169,7 +173,7 @@ class Collector:
         except BadFileError as error:
             if len(self) == images_before:
                 self.begin()
-            self._mark_unusable(error)
+            self.refuse_image(error)
 
     def finish(self) -> Dataset:
         """Return all that was collected, and count its objects in the ledger."""
@@ -206,9 +210,11 @@ class Collector:
 Parser = Callable[[str, Collector], None]
 
 
-def collect(source: Source, parser: Parser, files: Sequence[str]) -> Dataset:
-    """Parse label files, one for each image, on every core. The parser must be picklable."""
-    parse = partial(_collect_batch, parser, source.options)
+def collect(
+    source: Source, parser: Parser, files: Sequence[str], *, file_per_image: bool = True
+) -> Dataset:
+    """Parse label files on every core. The parser must be picklable."""
+    parse = partial(_collect_batch, parser, source.options, file_per_image)
     parts = source.context.workers.batches("Reading labels", parse, files) or [parse([])]
     for _, ledger in parts:
         source.ledger.absorb(ledger)
@@ -216,9 +222,9 @@ def collect(source: Source, parser: Parser, files: Sequence[str]) -> Dataset:
 
 
 def _collect_batch(
-    parser: Parser, options: SourceOptions, files: Sequence[str]
+    parser: Parser, options: SourceOptions, file_per_image: bool, files: Sequence[str]
 ) -> tuple[Dataset, Ledger]:
-    collector = Collector(options)
+    collector = Collector(options, file_per_image=file_per_image)
     for file in files:
         collector.parse(parser, file)
     return collector.finish(), collector.ledger

@@ -49,7 +49,7 @@ def read(source: Source) -> RawDataset:
         parts = aligned(parts, source.ledger)
     dataset = Dataset.concat(parts or [Dataset((), Images.of(0), Objects.of(0))])
     ids = class_table(source, dataset, categories)
-    dataset = _with_paths_and_splits(source, dataset)
+    dataset = attach.by_listed_name(source, dataset)
     numeric_ids = {name: id for name, id in ids.items() if isinstance(id, int)}
     dataset = replace(dataset, category_ids=numeric_ids)
     return RawDataset(dataset.relabelled(tuple(ids)), tuple(ids))
@@ -92,16 +92,6 @@ def _files_for_task(source: Source) -> list[str]:
 def _has_usual_name(path: str) -> bool:
     """Tell whether a file is named like `annotations.json` or `instances_val2017.json`."""
     return folder_names.normalized_name(stem_of(path)) in ("", *SPLITS)
-
-
-def _with_paths_and_splits(source: Source, dataset: Dataset) -> Dataset:
-    """Find the images. A label file's name may tell both their folder and their split."""
-    origins = dataset.images.origin.tolist()
-    stems = {origin: stem_of(origin) for origin in set(origins)}
-    splits = {origin: folder_names.split_of_file(stem) for origin, stem in stems.items()}
-    dataset = attach.by_stated_name(source, dataset, map(stems.__getitem__, origins))
-    dataset = attach.split_by_folders(source, dataset)
-    return attach.with_stated_splits(dataset, map(splits.get, origins))
 
 
 def _read_file(source: Source, path: str) -> tuple[Dataset, list[Category]]:
