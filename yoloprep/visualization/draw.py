@@ -7,27 +7,25 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from yoloprep.core.arrays import Array
-from yoloprep.geometry import transforms
+from yoloprep.geometry import boxes, transforms
 from yoloprep.model import grid
 from yoloprep.model.dataset import Dataset
 from yoloprep.model.skeletons import Skeleton
 from yoloprep.settings.commands import Grid
-from yoloprep.visualization.fonts import font_for
+from yoloprep.visualization.captions import Colour, Mark, write_captions
 
-Colour = tuple[int, int, int]
 Pen = ImageDraw.ImageDraw
 
 _SHADES = ((0.95, 1), (0.6, 1), (0.85, 0.75))  # saturation and value: vivid, pale and dark
 _CROWDED = 40  # with more objects, lines are thinner and each class is named only once
-# Pixels of the picture's longer side for each pixel of a line, or of the font.
+# Pixels of the picture's longer side for each pixel of a line.
 _SIDE_PER_THICKNESS = 260
 _SIDE_PER_THICKNESS_CROWDED = 600
-_SIDE_PER_FONT_SIZE = 42
-_MIN_FONT_SIZE = 11
-_LIGHT_LUMA = 130  # text on a lighter colour is black
+_MIN_MARK_THICKNESS = 2
+_RIM_COLOUR = (20, 20, 20)  # round a mark, so that it shows on any picture
+_MAX_SHARE_OF_NAMES = 0.05  # of the picture's area
 
 _OUTLINE_ALPHA = 60
-_NAME_ALPHA = 225
 _CELL_ALPHA = 110
 _GRID_LINE_ALPHA = 120
 
@@ -79,12 +77,35 @@ def labelled(
             _draw_keypoints(pen, objects.keypoints[index], skeleton, colour, thickness)
 
     # Names come last, so that no line crosses them.
-    named = set()
-    for name, box in zip(names, objects.box, strict=True):
-        if not crowded or name not in named:
-            _draw_name(pen, picture.size, name, box)
-            named.add(name)
+    marks = [
+        Mark(tuple(box), class_colour(name), name)
+        for name, box in zip(names, objects.box.tolist(), strict=True)
+    ]
+    write_captions(picture, _in_order_of_naming(marks, crowded), _MAX_SHARE_OF_NAMES)
     return picture
+
+
+def marked(picture: Image.Image, marks: list[Mark]) -> Image.Image:
+    """Draw marks whose boxes are in the picture's pixels, the first on top. Return the picture."""
+    pen = ImageDraw.Draw(picture, "RGBA")
+    thickness = max(_MIN_MARK_THICKNESS, round(max(picture.size) / _SIDE_PER_THICKNESS))
+    for mark in reversed(marks):
+        # The line runs outside the box, so that it hides nothing and an empty box shows too.
+        [outer] = boxes.padded(np.array([mark.box]), thickness)
+        [rim] = boxes.padded(np.array([outer]), 1)
+        _draw_shape(pen, rim, [], _RIM_COLOUR, 1)
+        _draw_shape(pen, outer, [], mark.colour, thickness)
+    write_captions(picture, marks)
+    return picture
+
+
+def _in_order_of_naming(marks: list[Mark], crowded: bool) -> list[Mark]:
+    """Put the first mark of each class before the others, which a crowded picture goes without."""
+    first_of_class: dict[Colour, Mark] = {}
+    for mark in marks:
+        first_of_class.setdefault(mark.colour, mark)
+    others = [mark for mark in marks if mark is not first_of_class[mark.colour]]
+    return [*first_of_class.values(), *([] if crowded else others)]
 
 
 def _draw_shape(pen: Pen, box: Array, rings: list[Array], colour: Colour, thickness: int) -> None:
@@ -129,26 +150,6 @@ def _keypoint_colour(index: int, flip_order: tuple[int, ...]) -> str:
     if index >= len(flip_order) or flip_order[index] == index:
         return "white"
     return _BLUE if index < flip_order[index] else _ORANGE
-
-
-def _draw_name(pen: Pen, picture_size: transforms.Size, name: str, box: Array) -> None:
-    """Write a class name above its box, or inside it where there is no room above."""
-    picture_width, picture_height = picture_size
-    font_size = max(_MIN_FONT_SIZE, round(max(picture_size) / _SIDE_PER_FONT_SIZE))
-    font = font_for(name, font_size)
-    padding = 2
-    width = pen.textlength(name, font) + 2 * padding
-    height = font_size + 3
-
-    left, top = box[:2]
-    x = max(0, min(left, picture_width - width))
-    y = top - height if top >= height else min(top, picture_height - height)
-
-    red, green, blue = class_colour(name)
-    luma = 0.3 * red + 0.59 * green + 0.11 * blue
-    text_colour = "black" if luma > _LIGHT_LUMA else "white"
-    pen.rectangle((x, y, x + width, y + height), fill=(red, green, blue, _NAME_ALPHA))
-    pen.text((x + padding, y + height / 2), name, text_colour, font, anchor="lm")
 
 
 def _draw_grid(pen: Pen, picture_size: transforms.Size, single: Dataset, cells: Grid) -> None:

@@ -10,6 +10,7 @@ from PIL import Image
 from yoloprep.augmentation.fitting import fitted, fitted_size
 from yoloprep.augmentation.render import render
 from yoloprep.augmentation.render_plan import RenderPlanner
+from yoloprep.augmentation.scene import Scene
 from yoloprep.core.arrays import Array, column
 from yoloprep.core.errors import BadFileError
 from yoloprep.core.findings import Ledger
@@ -38,10 +39,15 @@ def load_picture(dataset: Dataset, row: int, side: int) -> Image.Image:
     """Load an image upright, with a longer side of `side` pixels; plain grey if unreadable."""
     size = dataset.images.size[row].tolist()
     target = fitted_size(size, side, "letterbox")
+    return scene_picture(RenderPlanner(dataset), fitted(row, size, target))
+
+
+def scene_picture(planner: RenderPlanner, scene: Scene) -> Image.Image:
+    """Render a scene's geometry; plain grey if a source is unreadable."""
     try:
-        return as_picture(render(RenderPlanner(dataset).plan(fitted(row, size, target))))
+        return as_picture(render(planner.plan(scene)))
     except BadFileError:
-        return Image.new("RGB", target, _PLACEHOLDER_COLOUR)
+        return Image.new("RGB", scene.size, _PLACEHOLDER_COLOUR)
 
 
 def load_file(path: str, side: int) -> Image.Image | None:
