@@ -14,7 +14,7 @@ def test_labelme():
         {"label": "dog", "shape_type": "circle", "points": [[50, 40], [60, 40]]},
         {"label": "fox", "points": [[0, 0], [9, 0], [9, 9]], "group_id": 1},
         {"label": "fox", "points": [[20, 20], [29, 20], [29, 29]], "group_id": 1},
-        {"label": "dot", "shape_type": "point", "points": [[5, 5]]},
+        {"label": "dot", "shape_type": "point", "points": [[95, 5]]},
     ]
     files.image("in/a.jpg")
     files.write("in/a.json", json.dumps({"shapes": shapes, "imagePath": "..\\in\\a.jpg"}))

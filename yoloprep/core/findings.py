@@ -28,6 +28,8 @@ _CODES = {
         "ambiguous-classes": "Remove the list that the labels were not written for, or give the"
         " right one with --names.",
         "other-keypoints": "Give the class the same keypoints everywhere, or use --task detect.",
+        "ambiguous-keypoint": "Group each object's points with its box, and give the points of one"
+        " object different names.",
         "no-polygon": "A box is no outline; draw a polygon, or use --task detect.",
         "bad-image": "Replace the image, or save it again as JPEG or PNG.",
         "size-mismatch": "Check that the labels belong to this image, and correct the size.",
@@ -40,8 +42,8 @@ _CODES = {
         "missing-split": "Correct the path in the dataset's description.",
         "not-in-split": "List the image in a split, or use --split, which takes every image.",
         "zero-area": "Redraw or delete the object.",
-        "not-a-region": "Points and lines enclose nothing; draw a box or polygon, or export"
-        " keypoints as COCO.",
+        "not-a-region": "Points and lines enclose nothing; draw a box or polygon. Group"
+        " keypoints with their object's box.",
         "shared-label": "Give the images different stems, each with its own label file.",
         "mixed-shapes": "All were written as boxes. For the images that have only polygons, use"
         " --task segment --skip-bad.",
@@ -107,6 +109,7 @@ _CODES = {
         "never-mirrored": "Pair classes by --flip-swap, and keypoints by flip_idx in data.yaml.",
         "saved-upright": "Some loaders of this output would ignore the turn, so it was applied.",
         "bit-depth": "If the camera records another number of bits, give it with --bit-depth.",
+        "unused-keypoints": "To keep them, use --task pose, with yolo, coco or cvat as the output.",
         "extra-keypoints": "Only `keypoints` is read; join the others to it if they are wanted.",
         "depth-reduced": "To keep depth and alpha, use --image-format png.",
     },

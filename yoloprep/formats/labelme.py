@@ -13,12 +13,13 @@ from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
 from yoloprep.formats.reader import Reader
 from yoloprep.model.dataset import Dataset
-from yoloprep.sources import attach, class_lists, shapes
+from yoloprep.sources import attach, class_lists, keypoints, shapes
 from yoloprep.sources.collector import NO_BOX, Collector, RawDataset, Ring, collect
 from yoloprep.sources.source import Source
 
 _BOX_TYPES = ("rectangle", "oriented_rectangle", "rotation")
-_TYPES_WITHOUT_AREA = ("point", "points", "line", "linestrip")
+_POINT_TYPES = ("point", "points")
+_LINE_TYPES = ("line", "linestrip")
 
 
 class _Shape(msgspec.Struct):
@@ -26,6 +27,7 @@ class _Shape(msgspec.Struct):
     points: list[list[Any]] = []
     shape_type: str | None = None
     group_id: int | str | None = None
+    flags: Any = None
     mask: str | None = None  # a PNG in base 64
     difficult: bool | None = None  # X-AnyLabeling adds these two
     score: float | None = None
@@ -56,7 +58,11 @@ def read(source: Source) -> RawDataset:
     dataset = collect(source, _parse_file, source.chosen[".json"])
     dataset = attach.by_own_stem(source, dataset)
     dataset = _with_embedded_images(source, dataset)
-    return RawDataset(dataset, class_lists.table_beside(source, dataset))
+    table = class_lists.table_beside(source, dataset)
+    if source.options.task == "pose":  # LabelMe's list of labels names the points too
+        points = {name for skeleton in dataset.skeletons.values() for name in skeleton.names}
+        table = tuple(name for name in table if name in dataset.classes or name not in points)
+    return RawDataset(dataset, table)
 
 
 READER = Reader(
@@ -99,9 +105,9 @@ def _objects(all_shapes: list[_Shape], collector: Collector) -> list[list[_Shape
     for number, shape in enumerate(all_shapes):
         if shape.label == "__ignore__":
             collector.leave_out("ignore-region")
-        elif shape.shape_type in _TYPES_WITHOUT_AREA:
+        elif shape.shape_type in _LINE_TYPES:
             collector.not_a_region(str(shape.label), f"a {shape.shape_type}", 0)
-        elif shape.group_id is None or shape.shape_type in _BOX_TYPES:
+        elif shape.group_id is None or shape.shape_type in (*_BOX_TYPES, *_POINT_TYPES):
             objects[number] = [shape]
         else:
             objects.setdefault((shape.label, shape.group_id), []).append(shape)
@@ -111,6 +117,12 @@ def _objects(all_shapes: list[_Shape], collector: Collector) -> list[list[_Shape
 def _add_object(parts: list[_Shape], collector: Collector) -> None:
     first = parts[0]
     name = None if first.label is None else str(first.label)
+    group = None if first.group_id is None else str(first.group_id)
+    if first.shape_type in _POINT_TYPES:
+        flag = keypoints.OCCLUDED if _is_occluded(first) else keypoints.VISIBLE
+        points = keypoints.numbered(name or "", _coordinates(first), flag)
+        collector.add_points(name or "", points, 0, group=group)
+        return
     box: Ring = NO_BOX
     rings = [ring for part in parts for ring in _rings(part)]
     if first.shape_type == "rectangle":
@@ -118,14 +130,27 @@ def _add_object(parts: list[_Shape], collector: Collector) -> None:
         xs = corners[::2]
         ys = corners[1::2]
         box = (min(xs), min(ys), max(xs), max(ys))
-    collector.add(name, box, 0, difficult=bool(first.difficult), score=first.score, outline=rings)
+    collector.add(
+        name, box, 0, difficult=bool(first.difficult), score=first.score, outline=rings, group=group
+    )
+
+
+def _is_occluded(point: _Shape) -> bool:
+    """Tell whether a point is marked as hidden. X-AnyLabeling's exports take `difficult` so."""
+    flags = point.flags if isinstance(point.flags, dict) else {}
+    return bool(point.difficult or flags.get("occluded"))
+
+
+def _coordinates(shape: _Shape) -> list[float]:
+    """Return a shape's points as x, y, x, y, ... in pixels."""
+    if any(len(point) != 2 for point in shape.points):
+        raise BadFileError("bad-row", f"a point of {shape.label!r} is not [x, y]")
+    return shapes.polygon([value for point in shape.points for value in point])
 
 
 def _rings(shape: _Shape) -> list[list[float]]:
     """Return the rings that bound a shape, each as x, y, x, y, ... in pixels."""
-    if any(len(point) != 2 for point in shape.points):
-        raise BadFileError("bad-row", f"a point of {shape.label!r} is not [x, y]")
-    ring = shapes.polygon([value for point in shape.points for value in point])
+    ring = _coordinates(shape)
     if shape.shape_type == "circle" and len(ring) == 4:  # the centre, and a point on the rim
         radius = math.dist(ring[:2], ring[2:])
         return [shapes.ellipse(ring[0], ring[1], radius, radius)]

@@ -132,6 +132,18 @@ def padded(box: Array, margin: float) -> Array:
     return box + np.array([-margin, -margin, margin, margin])
 
 
+def at_least(box: Array, side: float) -> Array:
+    """Grow each box about its centre, until its width and height are `side` pixels or more."""
+    margins = np.maximum(side - sides(box), 0) / 2
+    return box + np.hstack([-margins, margins])
+
+
+def contain(box: Array, others: Array) -> Array:
+    """Return, as (N, M), whether each of M `others` lies wholly in each of N boxes."""
+    inside: Array = (clipped(others[None], box[:, None]) == others).all(axis=2)
+    return inside
+
+
 def corners(box: Array) -> Array:
     """Return the (N, 4, 2) corners, clockwise from the top left."""
     return box[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]

@@ -7,6 +7,17 @@ from typing import NamedTuple
 _OTHER_SIDE = {"left": "right", "right": "left", "l": "r", "r": "l"}
 _SIDE = re.compile("(?<![a-z])(left|right|[lr](?![a-z]))")
 _CAMEL_CASE_JOINT = re.compile("(?<=[a-z])(?=[A-Z])")
+_COCO_PAIRS = ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
+_COCO_NAMES = ("nose", *(f"{side}_{part}" for part in _COCO_PAIRS for side in ("left", "right")))
+
+
+def usual_order(names: list[str]) -> list[str]:
+    """Sort keypoints' names if they are numbers, or those of COCO's people. Leave others."""
+    if all(name.isdecimal() for name in names):
+        return sorted(names, key=int)
+    if all(name in _COCO_NAMES for name in names):
+        return sorted(names, key=_COCO_NAMES.index)
+    return names
 
 
 class Skeleton(NamedTuple):

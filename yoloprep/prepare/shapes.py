@@ -7,7 +7,7 @@ import numpy as np
 
 from yoloprep.core.arrays import Array
 from yoloprep.core.errors import UsageError
-from yoloprep.core.findings import Ledger, counted, failing
+from yoloprep.core.findings import Ledger, counted, enforce, failing
 from yoloprep.formats.unread.label_kinds import MASKS
 from yoloprep.formats.writer import Writer
 from yoloprep.geometry import boxes, masks
@@ -62,10 +62,10 @@ def _require_keypoints(dataset: Dataset, context: ReadContext) -> None:
     has_errors = failing(ledger.findings, strict=False, skip_bad=context.options.skip_bad)
     if has_errors and not len(dataset.objects):  # the files with errors may hold keypoints
         return
-    if ledger.dropped["not-a-region"]:
+    if ledger.dropped["not-a-region"]:  # the findings say why no point found its object
+        enforce(ledger.findings, strict=False, skip_bad=context.options.skip_bad)
         raise UsageError(
-            "--task pose needs keypoints, and the points and skeletons of LabelMe and CVAT files"
-            " are not read as keypoints; export the labels as COCO keypoints or YOLO pose"
+            "--task pose needs keypoints, and no object has any; group each point with its box"
         )
     raise UsageError("--task pose needs keypoints, and the source has none")
 
@@ -77,6 +77,10 @@ def for_task(dataset: Dataset, context: ReadContext) -> Dataset:
     if task == "pose":
         _require_keypoints(dataset, context)
     keeps_keypoints = task in (None, "pose") and objects.keypoints.shape[1] > 0
+    if not keeps_keypoints and not context.options.task and objects.keypoints.any():
+        context.ledger.report(
+            "unused-keypoints", "", "the labels have keypoints, which are left out"
+        )
     # This also trims the columns that only the objects of refused files needed.
     dataset = dataset.with_skeletons(dataset.skeletons if keeps_keypoints else {})
     if task in ("detect", "pose") and not context.renders:

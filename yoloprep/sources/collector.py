@@ -1,7 +1,7 @@
 """Gather what a parser finds, object by object, into columns."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -15,8 +15,10 @@ from yoloprep.core.findings import Ledger
 from yoloprep.files.text import clean_name
 from yoloprep.geometry.outlines import Outlines
 from yoloprep.model.dataset import Dataset
+from yoloprep.model.skeletons import Skeleton
 from yoloprep.model.tables import UNSTATED, Images, Objects
 from yoloprep.settings.options import SourceOptions
+from yoloprep.sources.keypoints import Keypoint, LooseKeypoints, PointShape, assigned
 from yoloprep.sources.source import Source
 
 Ring = Sequence[float]  # x, y, x, y, ...
@@ -67,8 +69,9 @@ class _Classes(dict[str | None, int]):
 class Collector:
     """Takes images and objects from a parser, and makes a Dataset of them.
 
-    A parser calls `begin` for each image, then one of `add`, `leave_out`, `not_a_region` and
-    `reject` for each of its objects. It raises BadFileError for a file that it cannot read.
+    A parser calls `begin` for each image, then one of `add`, `add_points`, `leave_out`,
+    `not_a_region` and `reject` for each of its shapes. It raises BadFileError for a file that it
+    cannot read.
     """
 
     def __init__(self, options: SourceOptions, *, file_per_image: bool = True) -> None:
@@ -86,6 +89,7 @@ class Collector:
         self._boxes: list[float] = []
         self._optional: dict[str, dict[int, Any]] = defaultdict(dict)  # by column, then row
         self._classes = _Classes()
+        self.loose = LooseKeypoints()
 
     def __len__(self) -> int:
         """Count the images so far."""
@@ -110,11 +114,13 @@ class Collector:
         track: int | None = None,
         outline: Sequence[Ring] = (),
         keypoints: Sequence[float] = (),
+        group: Hashable = None,
     ) -> None:
         """Add an object to the current image.
 
         `box` is x1, y1, x2, y2, or NO_BOX to fit one to the outline. `keypoints` is x, y, flag
-        for each. `line` is the object's line in its file, or 0.
+        for each. `line` is the object's line in its file, or 0. `group` ties it to the shapes of
+        `add_points` in the same image.
         """
         row = len(self._labels)
         self._labels.append(self._classes[name])
@@ -132,6 +138,24 @@ class Collector:
             self._optional["outline"][row] = outline
         if keypoints:
             self._optional["keypoints"][row] = keypoints
+        if group is not None:
+            self.loose.groups[row] = group
+
+    def add_points(
+        self,
+        label: str,
+        points: Sequence[Keypoint],
+        line: int,
+        *,
+        group: Hashable = None,
+        skeleton: Skeleton | None = None,
+    ) -> None:
+        """Add a shape of one or more keypoints, whose object `keypoints.assigned` will find."""
+        label = clean_name(label)
+        points = [Keypoint(clean_name(name), x, y, flag) for name, x, y, flag in points]
+        if not label:
+            raise BadFileError("bad-row", "a point has no name")
+        self.loose.shapes.append(PointShape(len(self) - 1, label, points, line, group, skeleton))
 
     def add_boxes(self, names: Sequence[str], boxes: Iterable[float]) -> None:
         """Add the objects of a file with a bare box on every line. `boxes` has 4 values each."""
@@ -177,6 +201,10 @@ class Collector:
 
     def finish(self) -> Dataset:
         """Return all that was collected, and count its objects in the ledger."""
+        return assigned(self.without_loose(), self.loose, self.options.task, self.ledger)
+
+    def without_loose(self) -> Dataset:
+        """Do as `finish` does, but leave the loose keypoints to the caller."""
         self.ledger.read += len(self._labels)
         images = Images.of(
             len(self),
@@ -216,15 +244,17 @@ def collect(
     """Parse label files on every core. The parser must be picklable."""
     parse = partial(_collect_batch, parser, source.options, file_per_image)
     parts = source.context.workers.batches("Reading labels", parse, files) or [parse([])]
-    for _, ledger in parts:
+    for _, _, ledger in parts:
         source.ledger.absorb(ledger)
-    return Dataset.concat([dataset for dataset, _ in parts])
+    whole = Dataset.concat([dataset for dataset, _, _ in parts])
+    loose = LooseKeypoints.concat((dataset, loose) for dataset, loose, _ in parts)
+    return assigned(whole, loose, source.options.task, source.ledger)
 
 
 def _collect_batch(
     parser: Parser, options: SourceOptions, file_per_image: bool, files: Sequence[str]
-) -> tuple[Dataset, Ledger]:
+) -> tuple[Dataset, LooseKeypoints, Ledger]:
     collector = Collector(options, file_per_image=file_per_image)
     for file in files:
         collector.parse(parser, file)
-    return collector.finish(), collector.ledger
+    return collector.without_loose(), collector.loose, collector.ledger
