@@ -32,6 +32,8 @@ _CODES = {
         " object different names.",
         "no-polygon": "A box is no outline; draw a polygon, or use --task detect.",
         "bad-image": "Replace the image, or save it again as JPEG or PNG.",
+        "unsupported-image": "yoloprep does not read this kind of image. Export it as JPEG or PNG,"
+        " with the same name and size.",
         "size-mismatch": "Check that the labels belong to this image, and correct the size.",
         "unknown-size": "Say where the images are with --images-dir.",
         "trainer-rejects": "Convert the dataset (yolo2yolo) to mend rows; replace images.",

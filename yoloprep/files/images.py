@@ -28,6 +28,8 @@ _OTHER_SUFFIXES = (
     ".webp",
 )
 SUFFIXES = frozenset(_JPEG_SUFFIXES + _OTHER_SUFFIXES)
+# Valid images that are not read. HEIC is told by its content, since it is often named .jpg.
+CAMERA_RAW_SUFFIXES = (".arw", ".cr2", ".cr3", ".dng", ".nef", ".orf", ".raf", ".raw", ".rw2")
 MOST_PIXELS = 1 << 30
 LONGEST_SIDE = 1 << 20
 FULL_DEPTH = 16  # bits in a sample of the deepest images
@@ -39,6 +41,8 @@ _PNG_BITS_OFFSET = 24
 _JP2_BITS_OFFSET = 14  # from the name of the header's box
 _MOST_FILE_BYTES = 8 << 30
 _ORIENTATIONS = range(1, 9)  # of EXIF; 1 is upright
+_BRAND = slice(4, 12)
+_HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypheim", b"ftypheis")
 _HEAD_BYTES = 4096
 _TAIL_BYTES = len(png.END)
 _SCAN_HEADER_BYTES = 16
@@ -91,6 +95,8 @@ def read_header(path: str) -> Header:
     """Return the header, or raise BadFileError if the image is unreadable or too large."""
     try:
         head, tail, status = _head_and_tail(path)
+        if head[_BRAND] in _HEIC_BRANDS:
+            raise BadFileError("unsupported-image", "is a HEIC image")
         embedded = is_embedded(path)
         if embedded:
             head = image_bytes(path)

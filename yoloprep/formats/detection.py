@@ -1,22 +1,30 @@
 """Choose the reader for a source."""
 
 from yoloprep.core.errors import UsageError
-from yoloprep.formats import AUTO, READABLE, reader_for
+from yoloprep.formats import AUTO, READABLE, mixed, reader_for
 from yoloprep.formats.reader import Reader
 from yoloprep.formats.unread.explain import refuse_known_kinds
+from yoloprep.formats.unread.inventory import what_was_seen
 from yoloprep.sources.source import Source
-
-_HOW_TO_STATE = "with --from (for convert, as FROM in FROM2TO)"
 
 
 def reader_of(source: Source) -> Reader:
     """Return the reader of the format that the user stated, or else of the one that is detected.
 
-    Raises UsageError, with what was looked for, if the source fits no format or several.
+    Raises UsageError, with what was seen, if the source fits no format or several.
     """
     if source.options.source_format == AUTO:
         return _detected_reader(source)
-    return _stated_reader(source)
+    reader = _stated_reader(source)
+    return mixed.reader_for_mix(source, _matching_labelimg_readers(source, reader)) or reader
+
+
+def _matching_labelimg_readers(source: Source, stated: Reader) -> list[Reader]:
+    """Return the readers of labelImg's formats that fit the source, if `stated` is among them."""
+    if stated.name not in mixed.LABELIMG_FORMATS or not mixed.has_mixed_folder(source):
+        return []
+    readers = map(reader_for, mixed.LABELIMG_FORMATS)
+    return [reader for reader in readers if reader.detect(source)]
 
 
 def _all_readers() -> list[Reader]:
@@ -39,22 +47,20 @@ def _stated_reader(source: Source) -> Reader:
     if source.chosen[reader.suffix] or source.description:
         return reader  # its files may be too broken to recognise, and reading will say how
     refuse_known_kinds(source)
-    raise UsageError(message)
+    raise UsageError(f"{message}. {what_was_seen(source)}")
 
 
 def _detected_reader(source: Source) -> Reader:
     matching = _matching_readers(source)
     if len(matching) == 1:
         return matching[0]
+    if reader := mixed.reader_for_mix(source, matching):
+        return reader
     if matching:
         names = ", ".join(reader.name for reader in matching)
         raise UsageError(
             f"{source.name} holds labels in several formats ({names});"
-            f" name one folder as SRC, or one format {_HOW_TO_STATE}"
+            f" name one folder as SRC, or add --from {matching[0].name} to choose a format"
         )
     refuse_known_kinds(source)
-    signs = "".join(f"\n  {reader.name}: {reader.looks_for}" for reader in _all_readers())
-    raise UsageError(
-        f"no labels were recognised in {source.name}. Looked for:{signs}\n"
-        f"Name the label folder as SRC (and --images-dir), or the format {_HOW_TO_STATE}"
-    )
+    raise UsageError(f"no labels were recognised in {source.name}. {what_was_seen(source)}")

@@ -80,6 +80,7 @@ class Images(Table):
     unlabelled: Array  # the (M, 4) boxes of objects that were dropped but still show, or None
     file_stat: Array  # (N, 2): the file's length in bytes, and time of change in nanoseconds
     linkable: Array  # false where a trainer would rewrite the file
+    in_fractions: Array  # true while its objects are still in fractions of its size
     usable: Array  # false once an error has been reported for it
     id: Array  # in a COCO source; its row in a tensor source; or None
     number: Array  # position within its split
@@ -99,6 +100,7 @@ class Images(Table):
         "unlabelled": np.array(None),
         "file_stat": np.zeros(2, np.int64),
         "linkable": np.True_,
+        "in_fractions": np.False_,
         "usable": np.True_,
         "id": np.array(None),
         "number": np.int64(0),

@@ -22,7 +22,7 @@ def read_source(source: Source, number: int, options: SelectionOptions) -> RawDa
     first_finding = len(source.ledger.findings)
     raw = reader.read(source)
     explain.explain_faults(source, reader, first_finding)
-    dataset = raw.dataset
+    dataset = explain.refuse_camera_raw(source, raw.dataset)
     if source.name == source.home and source.whole and not source.options.images_dir:
         _report_unused(source, set(dataset.images.path.tolist()))
     if source.only_images:

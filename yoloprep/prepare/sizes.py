@@ -27,16 +27,27 @@ _LARGEST_FRACTION = 2  # that a coordinate in fractions of the image is taken to
 
 def resolve_sizes(raw: RawDataset, source: Source, labels_only: bool) -> Dataset:
     """Return the usable images with their upright sizes, and their objects in those pixels."""
+    dataset = raw.with_units().without_unusable(source.ledger)
+    in_fractions = dataset.images.in_fractions
+    parts = [
+        _in_pixels(dataset.take(np.flatnonzero(in_fractions == unit)), unit, source, labels_only)
+        for unit in sorted(set(in_fractions.tolist()))
+    ]
+    return Dataset.concat(parts) if parts else dataset
+
+
+def _in_pixels(dataset: Dataset, fractions: bool, source: Source, labels_only: bool) -> Dataset:
+    """Resolve the sizes of images whose objects are all in fractions, or all in pixels."""
     ledger = source.ledger
-    dataset = raw.dataset.without_unusable(ledger)
     matrices: Matrices = {}
     if labels_only:
         dataset = _with_stated_sizes(dataset, source)
     else:
         dataset = _without_missing_images(dataset, ledger)
-        dataset, matrices = _with_true_sizes(dataset, source, raw.fractions)
-    if raw.fractions:
+        dataset, matrices = _with_true_sizes(dataset, source, fractions)
+    if fractions:
         dataset = _from_fractions(dataset, matrices)
+        dataset = dataset.with_images(in_fractions=np.zeros(len(dataset.images), bool))
     else:
         dataset = _moved(_refuse_fractions(dataset, ledger), matrices, ledger)
     return dataset.without_unusable(ledger)

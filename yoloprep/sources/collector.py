@@ -33,6 +33,12 @@ class RawDataset:
     table: tuple[str, ...] = ()  # the classes that the source declares, if it does
     fractions: bool = False  # coordinates are fractions of the image, not pixels
 
+    def with_units(self) -> Dataset:
+        """Return the dataset, with `images.in_fractions` set if that holds for all of it."""
+        if not self.fractions:
+            return self.dataset
+        return self.dataset.with_images(in_fractions=np.ones(len(self.dataset.images), bool))
+
 
 def outlines_of(objects: Sequence[Sequence[Ring]]) -> Outlines:
     """Pack each object's rings into one column."""

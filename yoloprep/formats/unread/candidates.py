@@ -2,13 +2,13 @@
 
 import os
 
-from yoloprep.files.images import SUFFIXES
+from yoloprep.files.images import CAMERA_RAW_SUFFIXES, SUFFIXES
 from yoloprep.files.paths import folder_of
 from yoloprep.sources.source import Source
 
 # What cameras, maps, editors and trainers keep beside an image.
 _NEVER_LABELS = (
-    *(".arw", ".cr2", ".cr3", ".dng", ".heic", ".heif", ".nef", ".orf", ".raf", ".raw", ".rw2"),
+    *CAMERA_RAW_SUFFIXES,
     *(".avi", ".mov", ".mp4", ".thm"),
     *(".aux.xml", ".jgw", ".ovr", ".pgw", ".prj", ".tfw", ".wld"),
     *(".aae", ".bak", ".db", ".html", ".md", ".pdf", ".pp3", ".psd", ".xmp", ".zip"),

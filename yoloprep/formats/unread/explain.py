@@ -1,12 +1,14 @@
 """Say that a file is of a kind that was not read, where it would be called absent or broken."""
 
+from yoloprep.core.arrays import where
 from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import Finding
-from yoloprep.files.images import SUFFIXES
-from yoloprep.files.paths import folder_of
+from yoloprep.files.images import CAMERA_RAW_SUFFIXES, SUFFIXES
+from yoloprep.files.paths import folder_of, split_name, stem_of
 from yoloprep.formats.reader import Reader
 from yoloprep.formats.unread.candidates import mask_files, may_hold_labels
 from yoloprep.formats.unread.label_kinds import MASKS, kind_of_file
+from yoloprep.model.dataset import Dataset
 from yoloprep.sources.source import Source
 
 _DESCRIPTION_SUFFIXES = (".yaml", ".yml", ".data")
@@ -39,3 +41,22 @@ def explain_faults(source: Source, reader: Reader, first: int) -> None:
     findings[first:] = [each for each in findings[first:] if each.file not in foreign]
     for file, kind in foreign.items():
         findings.append(Finding("unread-labels", file, f"holds {kind.refusal}"))
+
+
+def refuse_camera_raw(source: Source, dataset: Dataset) -> Dataset:
+    """Report the labels whose image is there only as a camera's raw file, such as DNG."""
+    raw_files = {
+        stem_of(path): path
+        for suffix in CAMERA_RAW_SUFFIXES
+        for path in source.files.get(suffix, ())
+    }
+    if not raw_files:
+        return dataset
+    images = dataset.images
+    usable = images.usable.copy()
+    for row in where(images.path == ""):
+        _, name, _ = split_name(images.stated_name[row])
+        if path := raw_files.get(name) or raw_files.get(stem_of(name)):
+            source.ledger.report("unsupported-image", path, "is a camera's raw image")
+            usable[row] = False
+    return dataset.with_images(usable=usable)

@@ -36,11 +36,13 @@ class Kind(NamedTuple):
 UNKNOWN = Kind("what may be labels of an unknown kind", "")
 MASKS = Kind("masks saved as images", "", advice="export them as COCO, with polygons or RLE")
 CVAT_VIDEO = Kind("CVAT for video", r"<track\s[^>]*label=", advice="export it as CVAT for images")
+LABELME_3 = Kind("LabelMe 3 XML", r"<annotation[\s>](?=[\s\S]*<(imagesize|pt)>)[\s\S]*<deleted>", r"<object>")
 _TABLE = "a table of labels (CSV or the like)"
 # The first that matches counts.
 _KINDS = (
     CVAT_VIDEO,
     Kind("CVAT labels", r"<annotations[\s>]", r"<(box|poly|points|ellipse|mask)", "cvat"),
+    LABELME_3,
     Kind("VOC labels", r"<(\w+:)?annotation[\s>/]", r"<(\w+:)?object[\s>]", "voc"),
     Kind("LabelMe labels", r'"(shapes|imagePath|imageData)"\s*:', r'"points"', "labelme"),
     Kind("Label Studio JSON", r'"(from_name|original_width)"\s*:', format="labelstudio"),
@@ -53,6 +55,7 @@ _KINDS = (
     Kind("COCO labels", r'\A\s*\{[\s\S]*"(images|categories|licenses)"\s*:\s*\[', format="coco"),
     Kind("VisDrone rows", r"\A(-?\d+,){4}[01],\d\d?,[012],[012],?\s*(\n|\Z)", format="visdrone"),
     Kind("MOT tracking rows", rf"\A[1-9]\d*, ?-?\d+(, ?{_NUMBER}){{7,8}}\s*(\n|\Z)", format="mot"),
+    Kind("Keras text labels", rf"\A[^,\n]+\.(jpe?g|png|bmp)( ({_NUMBER},){{4}}\d+)+\s*(\n|\Z)"),
     Kind("KITTI labels", rf"\A[a-z]\S*( {_NUMBER}){{14}}", format="kitti"),
     Kind("DOTA labels", rf"\Aimagesource:|\A({_NUMBER} ){{8}}[a-z]", format="dota"),
     Kind("YOLO labels", rf"\A\s*\d+([ \t]+{_FRACTION}){{4}}", format="yolo"),
