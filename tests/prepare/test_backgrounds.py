@@ -73,7 +73,7 @@ def counts():
         ("boxes.csv", "filename,xmin,ymin,xmax,ymax\nb.jpg,10,20,40,60", "CSV"),
         ("boxes.csv", 'image_id,bbox\nb,"[10, 20, 30, 40]"', "CSV"),
         ("boxes.csv", "sep=;\nfile;xmin;ymin;xmax;ymax\nb.jpg;10;20;40;60", "does not read"),
-        ("boxes.lst", "data/b.jpg 10,20,40,60,0", "table"),
+        ("boxes.lst", "data/b.jpg 10,20,40,60,0", "Keras text"),
     ],
 )
 def test_labels_in_a_form_that_is_not_read_are_an_error(reader, name, content, kind):

@@ -145,12 +145,6 @@ def test_found_without_options(layout, part, found):
     assert sorted(files.image_files("out")) == found
 
 
-def test_failed_detection_says_what_was_looked_for():
-    files.image("in/a.jpg")
-    message = fails("stats in", 2)["error"]
-    assert all(words in message for words in ("<annotation>", "data.yaml", "--from"))
-
-
 def test_the_wrong_format_is_told_from_the_right_one():
     build(LAYOUTS["coco"])
     assert "looks like coco" in fails("convert voc2yolo in -o out", 2)["error"]

@@ -36,7 +36,9 @@ class Kind(NamedTuple):
 UNKNOWN = Kind("what may be labels of an unknown kind", "")
 MASKS = Kind("masks saved as images", "", advice="export them as COCO, with polygons or RLE")
 CVAT_VIDEO = Kind("CVAT for video", r"<track\s[^>]*label=", advice="export it as CVAT for images")
-LABELME_3 = Kind("LabelMe 3 XML", r"<annotation[\s>](?=[\s\S]*<(imagesize|pt)>)[\s\S]*<deleted>", r"<object>")
+LABELME_3 = Kind(
+    "LabelMe 3 XML", r"<annotation[\s>](?=[\s\S]*<(imagesize|pt)>)[\s\S]*<deleted>", r"<object>"
+)
 _TABLE = "a table of labels (CSV or the like)"
 # The first that matches counts.
 _KINDS = (
