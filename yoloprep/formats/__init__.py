@@ -27,9 +27,10 @@ FORMATS = {
     "yolo": Format(reader="yolo.reader:READER", writer="yolo.writer:YoloWriter"),
     "darknet": Format(reader="yolo.reader:READER", writer="yolo.writer:DarknetWriter"),
     "labelme": Format(reader="labelme:READER"),
-    "cvat": Format(reader="cvat:READER"),
+    "cvat": Format(reader="cvat:READER", writer="cvat_writer:CvatWriter"),
     "createml": Format(reader="createml:READER"),
     "kitti": Format(reader="kitti:READER"),
+    "visdrone": Format(reader="visdrone:READER"),
     "dota": Format(reader="dota:READER"),
     "tensors": Format(reader="tensors.reader:READER"),  # written by `tensorize`, which needs a grid
 }

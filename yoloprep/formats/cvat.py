@@ -1,17 +1,20 @@
 """Read CVAT for images: one XML file for many images."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Mapping
 
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
 from yoloprep.files.images import too_large
 from yoloprep.files.paths import stem_of
 from yoloprep.files.text import Element
+from yoloprep.formats import cvat_labels
 from yoloprep.formats.reader import Reader
 from yoloprep.formats.unread.label_kinds import CVAT_VIDEO
 from yoloprep.geometry import masks
-from yoloprep.sources import attach, folder_names, shapes
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.skeletons import Skeleton
+from yoloprep.sources import attach, folder_names, keypoints, shapes
 from yoloprep.sources.collector import NO_BOX, Collector, RawDataset, Ring
 from yoloprep.sources.source import Source
 
@@ -19,6 +22,9 @@ _ROOT_TAG = re.compile(r"<annotations[\s>]")
 _REGION_TAGS = ("box", "polygon", "ellipse", "mask")
 _EDGES = ("xtl", "ytl", "xbr", "ybr")
 _NO_GROUP = "0"
+_TRACK_ID = re.compile("[0-9]{1,18}")
+
+Skeletons = Mapping[str, Skeleton]  # by label
 
 
 def detect(source: Source) -> bool:
@@ -33,10 +39,11 @@ def read(source: Source) -> RawDataset:
         root = text.read_xml(path, source.options.encoding)
         if root.find("track") is not None:
             raise BadFileError("unread-labels", f"holds {CVAT_VIDEO.refusal}")
-        table.update(dict.fromkeys(_declared_classes(root)))
+        table.update(dict.fromkeys(cvat_labels.declared_classes(root)))
+        skeletons = cvat_labels.declared_skeletons(root)
         for image in root.iterfind("image"):
             subset_of_row[len(collector)] = image.get("subset") or stem_of(path)
-            _parse_image(image, collector)
+            _parse_image(image, collector, skeletons)
 
     collector = Collector(source.options, file_per_image=False)
     for path in _cvat_files(source, source.chosen[".xml"]) or source.chosen[".xml"]:
@@ -49,7 +56,7 @@ def read(source: Source) -> RawDataset:
     dataset = attach.by_stated_name(source, dataset, subsets)
     dataset = attach.split_by_folders(source, dataset)
     dataset = attach.with_stated_splits(dataset, map(split_of_subset.get, subsets))
-    return RawDataset(dataset, tuple(filter(None, table)))
+    return RawDataset(dataset, class_table(table, dataset, collector))
 
 
 READER = Reader(
@@ -62,58 +69,139 @@ READER = Reader(
 )
 
 
+def class_table(labels: Iterable[str], dataset: Dataset, collector: Collector) -> tuple[str, ...]:
+    """Return the declared labels, less those that only give keypoints to other labels' objects."""
+    declared = list(filter(None, labels))
+    of_points = {name + cvat_labels.SKELETON_SUFFIX for name in declared}
+    if dataset.skeletons:
+        is_pose = collector.options.task == "pose"
+        of_points |= {shape.label for shape in collector.loose.shapes if shape.skeleton or is_pose}
+    table = [name for name in declared if name in dataset.classes or name not in of_points]
+    if declared and keypoints.UNNAMED_CLASS in dataset.skeletons.keys() - table:
+        table.append(keypoints.UNNAMED_CLASS)
+    return tuple(table)
+
+
 def _cvat_files(source: Source, paths: Iterable[str]) -> list[str]:
     return [path for path in paths if _ROOT_TAG.search(text.peek(path, source.options.encoding))]
 
 
-def _declared_classes(root: Element) -> Iterator[str]:
-    """Yield the names of the labels, without image tags and the points of skeletons."""
-    for label in root.iterfind("meta/*/labels/label"):
-        if label.findtext("type") != "tag" and label.find("parent") is None:
-            yield text.clean_name(label.findtext("name", ""))
-
-
-def _parse_image(image: Element, collector: Collector) -> None:
+def _parse_image(image: Element, collector: Collector, skeletons: Skeletons) -> None:
     width, height = _numbers(image, "width", "height", default=0)
     collector.begin(image.get("name", ""), width, height)
-    for parts in _objects(image, collector):
-        try:
-            _add_object(parts, collector)
-        except BadFileError as error:
-            collector.reject(error, parts[0].sourceline)
+    for parts in _objects(image):
+        add_object(parts, collector, skeletons)
 
 
-def _objects(image: Element, collector: Collector) -> list[list[Element]]:
-    """Return each object's shapes. Those of one label and group are one object, unless boxes."""
-    objects: dict[Hashable, list[Element]] = {}
+def _objects(image: Element) -> list[list[Element]]:
+    """Return each object's shapes.
+
+    The outlines of one label and group are one object, with the group's box if it has just one.
+    """
+    groups: dict[Hashable, list[Element]] = {}
     for shape in image:
-        if shape.tag in _REGION_TAGS:
-            group = shape.get("group_id", _NO_GROUP)
-            stands_alone = group == _NO_GROUP or shape.tag == "box"
-            key = shape if stands_alone else (shape.get("label"), group)
-            objects.setdefault(key, []).append(shape)
+        group = _group(shape)
+        if group is not None and shape.tag in _REGION_TAGS:
+            groups.setdefault((shape.get("label"), group), []).append(shape)
         elif shape.tag != "tag":
-            collector.not_a_region(shape.get("label"), f"<{shape.tag}>", shape.sourceline)
-    return list(objects.values())
+            groups[shape] = [shape]
+    objects = []
+    for parts in groups.values():
+        if len(parts) == 1 or sum(part.tag == "box" for part in parts) < 2:
+            objects.append(parts)
+            continue
+        objects += [[part] for part in parts if part.tag == "box"]
+        if outlines := [part for part in parts if part.tag != "box"]:
+            objects.append(outlines)
+    return objects
 
 
-def _add_object(parts: list[Element], collector: Collector) -> None:
+def add_object(
+    parts: list[Element], collector: Collector, skeletons: Skeletons, track: Element = None
+) -> None:
+    """Add an object's shapes to the current image. In a video, their <track> names them."""
     first = parts[0]
-    flags = {attribute.get("name") for attribute in first if text.truth(attribute.text)}
+    owner = first if track is None else track
+    label = owner.get("label")
+    try:
+        if first.tag in _REGION_TAGS:
+            _add_region(parts, owner, collector)
+        elif first.tag == "points":
+            points = keypoints.numbered(label or "", _coordinates(first), _flag(first))
+            collector.add_points(label or "", points, first.sourceline, group=_group(owner))
+        elif first.tag == "skeleton":
+            _add_skeleton(first, owner, collector, skeletons)
+        else:
+            collector.not_a_region(label, f"<{first.tag}>", first.sourceline)
+    except BadFileError as error:
+        collector.reject(error, first.sourceline)
+
+
+def _add_region(parts: list[Element], owner: Element, collector: Collector) -> None:
     box: Ring = NO_BOX
     rings = []
-    if first.tag == "box" and not _rotation(first):
-        box = _numbers(first, *_EDGES)
-    else:
-        rings = [ring for part in parts for ring in _rings(part)]
+    attributes = {}
+    for part in parts:
+        if part.tag == "box" and not _rotation(part):
+            box = _numbers(part, *_EDGES)
+        else:
+            rings += _rings(part)
+        for attribute in part[:]:
+            if attribute.text and attribute.text != "false":
+                attributes[attribute.get("name")] = attribute.text.strip()
+    # Users define attributes freely, so these two count only if they are numbers.
+    score = attributes.get("score", "")
+    track = owner.get("id", "") if owner.tag == "track" else attributes.get("track", "")
     collector.add(
-        first.get("label"),
+        owner.get("label"),
         box,
-        first.sourceline,
-        difficult="difficult" in flags,
-        truncated="truncated" in flags,
+        parts[0].sourceline,
+        difficult=text.truth(attributes.get("difficult")),
+        truncated=text.truth(attributes.get("truncated")),
+        crowd=text.truth(attributes.get("is_crowd")),
+        score=text.number(score, "the score") if score and text.is_number(score) else None,
+        track=int(track) if track and _TRACK_ID.fullmatch(track) else None,
         outline=rings,
+        group=_group(owner),
     )
+
+
+def _add_skeleton(
+    shape: Element, owner: Element, collector: Collector, skeletons: Skeletons
+) -> None:
+    label = text.clean_name(owner.get("label", ""))
+    elements = shape.findall("points")
+    points = [
+        point
+        for element in elements
+        if not text.truth(element.get("outside"))
+        for point in keypoints.numbered(
+            element.get("label", ""), _coordinates(element), _flag(element)
+        )
+    ]
+    skeleton = skeletons.get(label) or Skeleton(
+        tuple(text.clean_name(element.get("label", "")) for element in elements)
+    )
+    if points:
+        collector.add_points(
+            label, points, shape.sourceline, group=_group(owner), skeleton=skeleton
+        )
+    elif _group(owner) is None:
+        collector.not_a_region(label, "a skeleton with no point in the image", shape.sourceline)
+
+
+def _group(shape: Element) -> str | None:
+    group: str = shape.get("group_id", _NO_GROUP)
+    return None if group == _NO_GROUP else group
+
+
+def _flag(point: Element) -> int:
+    return keypoints.OCCLUDED if text.truth(point.get("occluded")) else keypoints.VISIBLE
+
+
+def _coordinates(shape: Element) -> list[float]:
+    """Return a shape's `points` as x, y, x, y, ... in pixels."""
+    return shapes.polygon(re.split("[,;]", shape.get("points", "").strip(" ;")))
 
 
 def _rings(shape: Element) -> list[list[float]]:
@@ -125,7 +213,7 @@ def _rings(shape: Element) -> list[list[float]]:
         x, y, radius_x, radius_y = _numbers(shape, "cx", "cy", "rx", "ry")
         return [shapes.ellipse(x, y, radius_x, radius_y, rotation)]
     if shape.tag == "polygon":
-        return [shapes.polygon(re.split("[,;]", shape.get("points", "").strip(" ;")))]
+        return [_coordinates(shape)]
     return _mask_rings(shape)
 
 

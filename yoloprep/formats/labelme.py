@@ -59,6 +59,10 @@ def read(source: Source) -> RawDataset:
     dataset = attach.by_own_stem(source, dataset)
     dataset = _with_embedded_images(source, dataset)
     table = class_lists.table_beside(source, dataset)
+    if table and dataset.skeletons:  # points without a box may make a class that no list names
+        table = tuple(
+            dict.fromkeys([*table, *dataset.skeletons.keys() & {keypoints.UNNAMED_CLASS}])
+        )
     if source.options.task == "pose":  # LabelMe's list of labels names the points too
         points = {name for skeleton in dataset.skeletons.values() for name in skeleton.names}
         table = tuple(name for name in table if name in dataset.classes or name not in points)

@@ -1,4 +1,4 @@
-"""Read formats that have a text file for each image, with a class name and pixels on each row."""
+"""Read formats that have a text file for each image, with a class and pixels on each row."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,6 +19,7 @@ class RowFormat:
 
     recognises: Callable[[list[str]], bool]
     parse_row: Callable[[list[str], int, Collector], None]  # also takes the row's line number
+    classes: tuple[str, ...] = ()  # if the format itself fixes them
 
     def detect(self, source: Source) -> bool:
         return any(self._holds_labels(source, path) for path in source.samples(".txt"))
@@ -26,7 +27,7 @@ class RowFormat:
     def read(self, source: Source) -> RawDataset:
         dataset = collect(source, self._parse_file, self._label_files(source))
         dataset = attach.by_own_stem(source, dataset)
-        return RawDataset(dataset, class_lists.table_beside(source, dataset))
+        return RawDataset(dataset, self.classes or class_lists.table_beside(source, dataset))
 
     def _label_files(self, source: Source) -> list[str]:
         """Return the text files of each folder that has labels; failing that, of every folder."""

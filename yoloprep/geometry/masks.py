@@ -44,6 +44,24 @@ def trace(mask: Array, left: float = 0, top: float = 0) -> list[Array]:
     return [bridged(rings) for rings in parts.values()]
 
 
+def is_traced(ring: Array) -> bool:
+    """Tell whether a (P, 2) ring runs along the edges of pixels, apart from its bridges."""
+    if (ring % 1).any():
+        return False
+    following = np.roll(ring, -1, axis=0)
+    slanted = (ring != following).all(axis=1)
+    forth = np.hstack([ring, following])[slanted].tolist()
+    back = np.hstack([following, ring])[slanted].tolist()
+    return bool(sorted(forth) == sorted(back))
+
+
+def to_runs(mask: Array) -> list[int]:
+    """Return the row-major runs of a mask of 0 and 1. They start with background."""
+    changes = np.flatnonzero(np.diff(mask.ravel(), prepend=0))
+    runs: list[int] = np.diff(changes, prepend=0, append=mask.size).tolist()
+    return runs
+
+
 def from_runs(runs: Sequence[int], rows: int, columns: int) -> Array:
     """Return the (rows, columns) mask of row-major runs that start with background."""
     if min(runs, default=0) < 0 or sum(runs) > rows * columns:

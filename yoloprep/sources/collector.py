@@ -116,6 +116,7 @@ class Collector:
         *,
         difficult: bool = False,
         truncated: bool = False,
+        crowd: bool = False,
         score: float | None = None,
         track: int | None = None,
         outline: Sequence[Ring] = (),
@@ -136,6 +137,8 @@ class Collector:
             self._optional["difficult"][row] = True
         if truncated:
             self._optional["truncated"][row] = True
+        if crowd:
+            self._optional["crowd"][row] = True
         if score is not None:
             self._optional["score"][row] = score
         if track is not None:

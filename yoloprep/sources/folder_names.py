@@ -13,6 +13,7 @@ _SPLIT_WORDS = {
     **dict.fromkeys(("val", "valid", "validation", "minival", "eval"), VAL),
     **dict.fromkeys(("test", "testing"), TEST),
 }
+_NAMES_A_SPLIT = {*_SPLIT_WORDS, "dev", "challenge"}  # as in test-dev
 _LABEL_WORDS = {
     *("annotation", "annotations", "ann", "anns", "anno", "annos", "annot", "annots"),
     *("label", "labels", "labeltxt"),
@@ -84,7 +85,7 @@ def sibling_splits(names: Iterable[str]) -> dict[str, int]:
     for name in names:
         split = split_of_file(name)
         if split is not None:
-            other_words = tuple(word for word in _words(name) if word not in _SPLIT_WORDS)
+            other_words = tuple(word for word in _words(name) if word not in _NAMES_A_SPLIT)
             groups[other_words][name] = split
     splits: dict[str, int] = {}
     for group in groups.values():

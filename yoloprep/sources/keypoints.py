@@ -16,7 +16,7 @@ from yoloprep.model.tables import Objects
 
 OCCLUDED = 1
 VISIBLE = 2
-_UNNAMED_CLASS = "object"
+UNNAMED_CLASS = "object"
 _LEAST_SIDE = 8  # pixels, of a fitted box; points in a line would give it no area
 _SLACK = 1  # pixels by which a point may lie outside its box
 _LEAST_SHARE = 0.2  # of a box of another class that a skeleton must span, unlike a bus's passenger
@@ -262,7 +262,7 @@ def _classes_of(
         if len(matching) == 1:
             classes.append(matching[0])
         else:
-            classes.append(_UNNAMED_CLASS if labels <= parts else shapes[0].label)
+            classes.append(UNNAMED_CLASS if labels <= parts else shapes[0].label)
     return classes
 
 

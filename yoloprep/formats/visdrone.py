@@ -1,0 +1,53 @@
+"""Read VisDrone DET: rows of left, top, width, height, score, category, truncation, occlusion."""
+
+import re
+
+from yoloprep.core.errors import BadFileError
+from yoloprep.files import text
+from yoloprep.formats.named_rows import RowFormat
+from yoloprep.formats.reader import Reader
+from yoloprep.sources.collector import Collector
+
+_COLUMNS = ("left", "top", "width", "height", "score", "category", "truncation", "occlusion")
+_ROW = re.compile(r"(-?[\d.]+,){4}[01](\.\d+)?,\d\d?(,(-1|[012])){2},?")
+# Categories 1 to 10. The benchmark ignores 0, which is a region, and 11, which is "others".
+_CLASSES = (
+    *("pedestrian", "people", "bicycle", "car", "van"),
+    *("truck", "tricycle", "awning-tricycle", "bus", "motor"),
+)
+_NAMES = dict(enumerate(_CLASSES, 1))
+_IGNORED = (0, 11)
+_PREDICTED = -1  # as the truncation; the score is then a confidence
+
+
+def _is_row(fields: list[str]) -> bool:
+    return bool(_ROW.fullmatch("".join(fields)))
+
+
+def _parse_row(fields: list[str], line: int, collector: Collector) -> None:
+    values = " ".join(fields).rstrip(",").split(",")
+    if len(values) != len(_COLUMNS):
+        raise BadFileError("bad-row", f"has {len(values)} fields; a VisDrone row has 8")
+    left, top, width, height, score, category, truncation, _ = text.numbers(values, _COLUMNS)
+    if category in _IGNORED or score == 0:
+        collector.leave_out("ignore-region")
+        return
+    if category not in _NAMES:
+        raise BadFileError("bad-row", f"has the category {category:g}; VisDrone's are 0 to 11")
+    collector.add(
+        _NAMES[int(category)],
+        (left, top, left + width, top + height),
+        line,
+        truncated=truncation > 0,
+        score=score if truncation == _PREDICTED or score != 1 else None,
+    )
+
+
+_ROWS = RowFormat(_is_row, _parse_row, _CLASSES)
+READER = Reader(
+    name="visdrone",
+    detect=_ROWS.detect,
+    read=_ROWS.read,
+    suffix=".txt",
+    looks_for="rows of 8 numbers with commas between them",
+)
