@@ -32,5 +32,5 @@ def check(sources: Sources, options: Options = DEFAULTS) -> Checked:
         ok=len(dataset.images) > 0 and not failures,
         images=len(dataset.images),
         objects=len(dataset.objects),
-        findings=findings,
+        findings=context.scratch.named_findings(findings),
     )

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from yoloprep import prepare
 from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import DatasetError, Finding, Ledger
+from yoloprep.files.scratch import Scratch, lasting_scratch
 from yoloprep.jobs import overlap
 from yoloprep.model.dataset import Dataset
 from yoloprep.prepare.depth import with_bit_depth
@@ -20,8 +21,11 @@ DEFAULTS = Options()
 
 
 def read(sources: Sources, options: Options = DEFAULTS) -> tuple[Dataset, list[Finding]]:
-    """Read a dataset with all its shapes. Also return what was repaired or left out."""
-    with read_context(options) as context:
+    """Read a dataset with all its shapes. Also return what was repaired or left out.
+
+    Images from an archive or a video are temporary files, which stay until the program ends.
+    """
+    with read_context(options, keeps_files=True) as context:
         dataset = prepare.load_usable(as_paths(sources), options, context)
     return dataset, context.ledger.findings
 
@@ -41,15 +45,30 @@ def as_paths(sources: Sources) -> list[str | list[str]]:
 
 @contextmanager
 def read_context(
-    options: Options, *, shapes: bool = True, renders: bool = False, out: StrPath | None = None
+    options: Options,
+    *,
+    shapes: bool = True,
+    renders: bool = False,
+    out: StrPath | None = None,
+    keeps_files: bool = False,
 ) -> Iterator[ReadContext]:
     """Provide the workers and the ledger for one command.
 
     `shapes` asks for outlines as well as boxes, and `renders` says that new pixels will be made.
-    A search for input files skips `out`.
+    A search for input files skips `out`. What was unpacked is deleted when the block ends, or
+    with `keeps_files` when the program does. After the block, findings name the user's own files.
     """
-    with Workers(options) as workers:
-        yield ReadContext(options, workers, Ledger(), shapes, renders, overlap.skippable(out))
+    parent = os.getcwd() if options.scheduler else None  # a cluster does not share TMPDIR
+    scratch = lasting_scratch(parent) if keeps_files else Scratch(parent)
+    ledger = Ledger()
+    try:
+        with scratch.naming_errors(), Workers(options) as workers:
+            skipped = overlap.skippable(out)
+            yield ReadContext(options, workers, ledger, scratch, shapes, renders, skipped)
+        ledger.findings[:] = scratch.named_findings(ledger.findings)
+    finally:
+        if not keeps_files:
+            scratch.close()
 
 
 def with_pixels(dataset: Dataset, options: Options, context: ReadContext) -> Dataset:

@@ -44,7 +44,7 @@ def report(
         decoded_count = len(decoded_rows) if any(dataset.images.path) else 0
         page = render_report(dataset, stats, sample, decoded_count, context.workers)
     saving.save(out, page)
-    return Written(out, sample.images.name.tolist(), findings)
+    return Written(out, sample.images.name.tolist(), context.scratch.named_findings(findings))
 
 
 def _rows_to_decode(dataset: Dataset, order: Array) -> Array:

@@ -12,7 +12,8 @@ import numpy as np
 
 from yoloprep import prepare
 from yoloprep.api.reading import DEFAULTS, Sources, as_paths, read_context, with_pixels
-from yoloprep.core.findings import DatasetError
+from yoloprep.core.findings import DatasetError, counted
+from yoloprep.files.paths import names_a_zip
 from yoloprep.formats import writer_for
 from yoloprep.formats.tensors.writer import TensorWriter
 from yoloprep.formats.writer import Writer
@@ -173,7 +174,11 @@ def _prepared(
     paths = as_paths(sources)
     inputs = [path if isinstance(path, str) else _common_folder(path) for path in paths]
     overlap.require_apart([*inputs, options.images_dir], out)
-    if not options.dry_run:
+    if names_a_zip(os.fspath(out)):
+        from yoloprep.jobs.zip_output import require_replaceable
+
+        require_replaceable(os.path.abspath(out), options)
+    elif not options.dry_run:
         finish_publishing(os.path.abspath(out))
 
     shapes = renders or _writes_shapes(writer_type, options.task)
@@ -184,7 +189,18 @@ def _prepared(
             dataset = with_pixels(dataset, options, context)
         else:  # no new image has to match the others, so values change only on request
             dataset = with_bit_depth(dataset, context, measure=False)
-        yield dataset, context
+        yield _without_links_to_scratch(dataset, options, context), context
+
+
+def _without_links_to_scratch(dataset: Dataset, options: Options, context: ReadContext) -> Dataset:
+    """Have the images copied that come from an archive or a video, since those files will go."""
+    if not context.scratch or options.images not in ("link", "symlink"):
+        return dataset
+    temporary = np.array(list(map(context.scratch.holds, dataset.images.path)), bool)
+    if temporary.any():
+        message = f"an archive or a video holds {counted(int(temporary.sum()), 'image')}"
+        context.ledger.report("copied-not-linked", "", message)
+    return dataset.with_images(linkable=dataset.images.linkable & ~temporary)
 
 
 def _writes_shapes(writer_type: type[Writer], task: str | None) -> bool:

@@ -94,6 +94,7 @@ _CODES = {
         "byte-order-mark": "Ultralytics before 8.4 discards the image; yolo2yolo removes the mark.",
         "gif": "Ultralytics does not take GIF. Outputs get a PNG for each file named .gif.",
         "renamed": "The run record maps each new name to its source.",
+        "copied-not-linked": "Such images were copied, since they have no file to link to.",
         "skipped-file": "Name it as SRC if it is wanted.",
         "other-test-list": "It was taken for a list of other images, as KITTI's is.",
         "no-class-names": "Name the classes with --names or --classes.",

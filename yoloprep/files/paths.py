@@ -38,6 +38,11 @@ def split_name(name: str) -> tuple[str, str, str]:
     return folders, base, ""
 
 
+def names_a_zip(out: str) -> bool:
+    """Tell whether an output is to be a zip file. A folder with such a name stays a folder."""
+    return out.lower().endswith(".zip") and not os.path.isdir(out)
+
+
 def lineage(folder: str) -> Iterator[str]:
     """Yield the folder, and then each folder above it."""
     yield folder

@@ -27,18 +27,21 @@ _NEW_MANIFEST = f"{UNFINISHED}/manifest.json"
 
 
 class Output:
-    """The folder `out`, for the job of this identity. `folders` are the dataset's subfolders."""
+    """The folder `out`, for the job of this identity. `folders` are the dataset's subfolders.
+
+    The hidden folder lies in `out`, unless another `home` is given for it.
+    """
 
     def __init__(
-        self, out: str, identity: Identity, options: JobOptions, folders: list[str]
+        self, out: str, identity: Identity, options: JobOptions, folders: list[str], home: str = ""
     ) -> None:
         self.out = out
         self.identity = identity
         self.shard, self.shards = options.shard_of()
-        self.state = State(out)
+        self.state = State(home or out)
         self._policy = OverwritePolicy(out, identity, options)
         self._folders = folders
-        self._existed = os.path.lexists(out)
+        self._existed = os.path.lexists(self.state.out)
         self._shard_lock = ExitStack()
 
         # Named for the job, so that stray work on a cluster cannot land in a later job's files.
@@ -51,8 +54,8 @@ class Output:
 
     def join(self) -> bool:
         """Start the job, or take part in it. Return False if OUT holds its result already."""
-        if self._existed and not os.path.isdir(self.out):
-            raise UsageError(f"{self.out} is a file; the output must be a folder")
+        if self._existed and not os.path.isdir(self.state.out):
+            raise UsageError(f"{self.state.out} is a file; the output must be a folder or a .zip")
         if not os.path.isdir(self.state.path(STATE)):
             self._policy.require_vacant()  # before locking, so that a refusal leaves no trace
         with self.state.locked():
@@ -154,7 +157,7 @@ class Output:
         shutil.rmtree(self.state.path(STATE), ignore_errors=True)
         if not self._existed:
             with suppress(OSError):
-                os.rmdir(self.out)
+                os.rmdir(self.state.out)
 
 
 def _with_parents(folders: list[str]) -> list[str]:

@@ -3,9 +3,11 @@
 import os
 from collections.abc import Iterator
 
+from yoloprep.core.arrays import column
 from yoloprep.core.errors import BadFileError, UsageError, YoloprepError
 from yoloprep.core.findings import DatasetError, enforce
 from yoloprep.files.folder import Folder
+from yoloprep.files.paths import names_a_zip
 from yoloprep.files.run_record import RUN_RECORD
 from yoloprep.jobs import chunks, tasks
 from yoloprep.jobs.chunks import Chunk
@@ -21,7 +23,7 @@ from yoloprep.workers.progress import watching
 
 
 def run(job: Job, out: str) -> Summary:
-    """Write the job's dataset into the folder `out`, which is an absolute path."""
+    """Write the job's dataset into the folder or zip `out`, which is an absolute path."""
     findings = job.context.ledger.findings
     enforce(findings, strict=job.options.strict, skip_bad=job.options.skip_bad)
     stages = chunks.cut(job.stages)
@@ -43,7 +45,12 @@ def _own_share(job: Job, stages: list[list[Chunk]]) -> list[list[Chunk]]:
 
 def _write(job: Job, out: str, stages: list[list[Chunk]]) -> Summary:
     """Write this shard's chunks. The last shard to finish completes the dataset."""
-    output = Output(out, _identity(job), job.options, job.writer.folders())
+    kind: type[Output] = Output
+    if names_a_zip(out):
+        from yoloprep.jobs.zip_output import ZipOutput
+
+        kind = ZipOutput
+    output = kind(out, _identity(job), job.options, job.writer.folders())
     if not output.join():
         return recorded_summary(job, out)
     own = _own_share(job, stages)
@@ -63,7 +70,13 @@ def _write(job: Job, out: str, stages: list[list[Chunk]]) -> Summary:
 def _identity(job: Job) -> Identity:
     settings = {"command": job.command, **job.options.as_json(), **job.settings}
     settings["bit_depth"] = job.dataset.bit_depth  # as measured, where it was not given
-    return identity_of(settings, job.code, job.dataset, job.context.renders)
+    dataset = job.dataset
+    if scratch := job.context.scratch:
+        dataset = dataset.with_images(
+            path=column(list(map(scratch.named, dataset.images.path))),
+            origin=column(list(map(scratch.named, dataset.images.origin))),
+        )
+    return identity_of(settings, job.code, dataset, job.context.renders)
 
 
 def _write_chunks(job: Job, stages: list[list[Chunk]], staging: Staging) -> None:

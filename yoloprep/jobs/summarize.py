@@ -37,7 +37,7 @@ def summarize(job: Job, out: str, status: str, tally: Tally) -> Summary:
         objects=objects,
         classes=_class_counts(job, tally),
         bytes=sum(tally.sizes.values()),
-        findings=reading.findings + tally.ledger.findings,
+        findings=job.context.scratch.named_findings(reading.findings + tally.ledger.findings),
     )
 
 
@@ -61,7 +61,7 @@ def run_record(job: Job, summary: Summary, identity: Identity) -> RunRecord:
         objects=summary.objects.as_json(),
         classes=[counts.as_json() for counts in summary.classes],
         bytes=summary.bytes,
-        sources=list(job.dataset.roots),
+        sources=list(map(job.context.scratch.named, job.dataset.roots)),
         renamed={each.image: each.file for each in summary.findings if each.code == "renamed"},
         split_rule=rule._asdict() if rule else None,
         settings=identity["settings"],

@@ -14,9 +14,10 @@ from yoloprep.core.findings import Ledger
 from yoloprep.files.images import SUFFIXES, is_image
 from yoloprep.files.paths import by_folder, folder_of, lineage, name_of
 from yoloprep.files.run_record import RUN_RECORD, has_run_record
+from yoloprep.files.scratch import Scratch
 from yoloprep.model.tables import TRAIN
-from yoloprep.settings.options import SourceOptions
-from yoloprep.sources import folder_names
+from yoloprep.settings.options import SourceOptions, StrPath
+from yoloprep.sources import folder_names, unpacking
 from yoloprep.workers import Workers
 
 _DESCRIPTIONS = (".yaml", ".yml", ".data", "tensors.json", RUN_RECORD)
@@ -31,9 +32,14 @@ class ReadContext(NamedTuple):
     options: SourceOptions
     workers: Workers
     ledger: Ledger
+    scratch: Scratch  # where archives and videos are unpacked
     shapes: bool  # whether polygons and keypoints are worth their memory
     renders: bool = False  # whether objects will be moved, for which outlines give truer boxes
     out: str | None = None  # the output folder, which is never taken for input
+
+    def unpacked(self, path: StrPath) -> str:
+        """Return the absolute path at which to read one that may be, or lead into, an archive."""
+        return unpacking.unpacked(os.path.abspath(path), self.scratch, self.options.encoding)
 
 
 class Source:
@@ -89,9 +95,9 @@ class Source:
         for suffix, paths in _by_suffix(self._walk(folder, self._walked)).items():
             self.files[suffix] += paths
 
-    @property
+    @cached_property
     def images_root(self) -> str:
-        return os.path.abspath(self.options.images_dir or self.home)
+        return self.context.unpacked(self.options.images_dir or self.home)
 
     @cached_property
     def image_folders(self) -> dict[str, list[str]]:
@@ -199,7 +205,7 @@ def sources(paths: Iterable[str | list[str]], context: ReadContext) -> list[Sour
     groups: dict[tuple[str, str | int], list[str]] = {}
     for number, given in enumerate(paths):
         is_list = not isinstance(given, str)
-        named = [os.path.abspath(given)] if isinstance(given, str) else _without_containers(given)
+        named = [context.unpacked(given)] if isinstance(given, str) else _without_containers(given)
         for path in named:
             is_file = os.path.isfile(path)
             if not is_file and not os.path.isdir(path):

@@ -21,6 +21,7 @@ from yoloprep.prepare.originals import are_copies, links_to_originals, with_prov
 from yoloprep.prepare.same_images import UNMATCHED, match_images
 from yoloprep.settings.options import Options, SplitOptions, SplitRule
 from yoloprep.sources.source import ReadContext, sources
+from yoloprep.sources.unpacking import is_archive
 
 _CLASS_SETTINGS = ("classes", "names", "rename", "keep", "drop")
 
@@ -100,7 +101,8 @@ def inherit(options: Options, context: ReadContext) -> Inheritance:
         return Inheritance(earlier, earlier.dataset.classes, is_named=True)
     if not context.out or not (options.overwrite or options.resume):
         return Inheritance()
-    record = _run_record(context.out)
+    out = context.unpacked(context.out) if is_archive(context.out) else context.out
+    record = _run_record(out)
     if not record:
         return Inheritance()
     now = json.loads(json.dumps(options.as_json(), default=os.fspath))
@@ -108,7 +110,7 @@ def inherit(options: Options, context: ReadContext) -> Inheritance:
     classes = tuple(each["name"] for each in record.classes) if same_classes else ()
     if _keeps_split(_recorded_rule(record), options.split_rule()):
         with suppress(UsageError):  # its files were deleted, so there is nothing to keep
-            return Inheritance(_read(context.out, context), classes)
+            return Inheritance(_read(out, context), classes)
     return Inheritance(None, classes)
 
 
@@ -143,7 +145,8 @@ def _read(path: str, context: ReadContext) -> Earlier:
     """Read every image that the dataset lists, even one whose labels have faults."""
     options = Options(encoding=context.options.encoding)
     try:
-        (source,) = sources([path], ReadContext(options, context.workers, Ledger(), shapes=False))
+        own = ReadContext(options, context.workers, Ledger(), context.scratch, shapes=False)
+        (source,) = sources([path], own)
         raw = reader_of(source).read(source)
     except YoloprepError as error:
         raise UsageError(f"--like needs a dataset, but {error}") from None
