@@ -1,10 +1,11 @@
 """Measure what a detector learns from each number of augmented copies.
 
-    python benchmarks/training.py SRC WORK [--arms 0 2 5 19 online] [--split 10/90] [--steps 400]
+    python benchmarks/training.py SRC WORK [--arms 0 2 5 19 online]
+                                           [--split 5/25/70] [--steps 300] [--imgsz 96] [--seed 0]
 
 Run it with a Python that has Ultralytics, and with the yoloprep command on the path. SRC is split
 anew. Each arm trains YOLO11n from scratch, on one core, for the same number of steps, and prints
-the mAP of its last weights on the held-out images.
+the mAP of its last weights on the val images.
 
 An arm that is a number trains on the originals and that many copies of each, with the trainer's
 augmentation off. The arm `online` trains on the originals, with the trainer's default augmentation.
@@ -22,8 +23,7 @@ import torch
 import yaml
 from ultralytics import YOLO
 
-SIDE = 160  # pixels
-BATCH = 16
+BATCH = 8
 EPOCHS = 5
 NO_AUGMENTATION = dict.fromkeys(
     ["mosaic", "scale", "translate", "hsv_h", "hsv_s", "hsv_v", "fliplr"], 0
@@ -51,13 +51,13 @@ def describe(train, base, length, path):
     return path
 
 
-def score(arm, base, work, steps, seed):
-    """Train one arm, and return its box metrics on the held-out images."""
-    name = f"{arm}-seed{seed}"
+def score(arm, base, work, steps, side, seed):
+    """Train one arm, and return its box metrics on the val images."""
+    name = f"{arm}-{side}px-seed{seed}"
     train = base
     if arm not in ("0", "online"):
         train = written(
-            work / name, "augment", base, "--copies", arm, "--imgsz", SIDE, "--seed", seed
+            work / name, "augment", base, "--copies", arm, "--imgsz", side, "--seed", seed
         )
     data = describe(train, base, steps * BATCH // EPOCHS, work / f"{name}.yaml")
 
@@ -65,7 +65,7 @@ def score(arm, base, work, steps, seed):
     model.add_callback("on_train_epoch_start", lambda _: torch.set_num_threads(1))
     metrics = model.train(
         data=data,
-        imgsz=SIDE,
+        imgsz=side,
         epochs=EPOCHS,
         batch=BATCH,
         nbs=BATCH,  # a step after every batch
@@ -94,8 +94,9 @@ def main():
     parser.add_argument("source", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--arms", nargs="+", default=["0", "2", "5", "19", "online"])
-    parser.add_argument("--steps", type=int, default=400)
-    parser.add_argument("--split", default="10/90", help="train/val, in percent")
+    parser.add_argument("--steps", type=int, default=300)
+    parser.add_argument("--imgsz", type=int, default=96)
+    parser.add_argument("--split", default="5/25/70", help="train/val/test, in percent")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
 
@@ -103,7 +104,7 @@ def main():
     splitting = ["--split", args.split, "--skip-bad"]
     base = written(work / "base", "convert", "auto2yolo", args.source, *splitting)
     for arm in args.arms:
-        box = score(arm, base, work, args.steps, args.seed)
+        box = score(arm, base, work, args.steps, args.imgsz, args.seed)
         print(f"{arm}, seed {args.seed}: mAP50 {box.map50:.3f}, mAP50-95 {box.map:.3f}", flush=True)
 
 

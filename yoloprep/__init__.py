@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from yoloprep.api.preview_recipe import preview_recipe
     from yoloprep.api.reading import read
     from yoloprep.api.report import report
+    from yoloprep.api.samples import Samples
     from yoloprep.api.stats import stats
     from yoloprep.api.writing import augment, convert, tensorize, tile
     from yoloprep.augmentation.pipeline import pipeline
@@ -33,6 +34,7 @@ __all__ = [
     "Grid",
     "Options",
     "Recipe",
+    "Samples",
     "Sampling",
     "Scene",
     "Summary",
@@ -65,6 +67,7 @@ _MODULE_OF = {
     "Grid": "yoloprep.settings.commands",
     "Options": "yoloprep.settings.options",
     "Recipe": "yoloprep.settings.recipe",
+    "Samples": "yoloprep.api.samples",
     "Sampling": "yoloprep.settings.commands",
     "Scene": "yoloprep.augmentation.scene",
     "Summary": "yoloprep.jobs.summary",

@@ -18,13 +18,14 @@ from yoloprep.augmentation.scene_renderer import SceneRenderer
 from yoloprep.core.arrays import Array, offsets, owners, ranks
 from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import Ledger
-from yoloprep.core.seeds import shuffled
+from yoloprep.core.seeds import seed_of, shuffled
 from yoloprep.files.paths import stem_of
 from yoloprep.model.dataset import Dataset
 from yoloprep.model.tables import TRAIN
 from yoloprep.prepare.marks import COPY_MARK
 from yoloprep.settings.recipe import Recipe
 
+COPIES_PER_SHUFFLE = 5  # after so many copies of each, the images are put into new blocks
 _FEWEST_IN_BLOCK = 9  # images; enough for the largest mosaic
 _MOST_IN_BLOCK = 128
 _BLOCK_BYTES = 180 << 20  # of decoded images
@@ -62,7 +63,7 @@ class Copies(SampleSpec):
                 if copy == family.distinct_counts[source]:  # report only the first that is lacking
                     self._report_lack(family, source, block.images.path[source], ledger)
                 return None
-            name = f"{stem_of(block.images.name[source])}{COPY_MARK}{self.first_number + copy}"
+            name = copy_name(block.images.name[source], self.first_number + copy)
             return SampleRequest(name, source, scene, pixels)
 
         return SampleRenderer(scenes, plan_output)
@@ -94,48 +95,76 @@ class Copies(SampleSpec):
             ledger.report("no-new-copy", path, "no step changes it")
 
 
+class Grouping:
+    """Divides the training images into blocks, whose members are each other's partners."""
+
+    def __init__(
+        self, dataset: Dataset, recipe: Recipe, steps: Sequence[Step], seed: int, ledger: Ledger
+    ) -> None:
+        self.rows = np.flatnonzero(dataset.images.split == TRAIN)
+        if not len(self.rows):
+            raise UsageError(
+                "only training images are augmented, and there are none; add --split 80/10/10"
+            )
+        self.mixes = any(step.MIXES for step in steps)
+        if self.mixes:
+            _require_equal_bands(dataset, self.rows)
+        self.sizing = _sizing(recipe, steps)
+        self.policy = _label_policy(dataset, recipe, steps, ledger)
+        self.first_number = _first_free_number(dataset.images.name)
+        self._names = dataset.images.name
+        self._seed = seed
+        self._block_count = _block_count(dataset.images.size[self.rows], self.sizing)
+        never_repeats = any(step.never_repeats for step in steps)
+        self._has_families = not (recipe.native_scale or never_repeats)
+        # Repeated pictures are found only within a block, so copies that could repeat stay in one.
+        self.changes_partners = self.mixes and never_repeats and self._block_count > 1
+
+    def blocks(self, copy: int) -> list[tuple[Array, Array]]:
+        """Return each block's rows and their families, for the copy with this number, from 0."""
+        keeps_partners = self.mixes and not self.changes_partners
+        shuffle = 0 if keeps_partners else copy // COPIES_PER_SHUFFLE
+        seed = seed_of(self._seed, "blocks", shuffle) if shuffle else self._seed
+        rows = np.array(shuffled(self.rows.tolist(), seed, self._names))
+        families = np.arange(len(rows))
+        if self._has_families:
+            rows, families = _by_family(rows, self._names)
+        return [(rows[part], families[part]) for part in _divide(families, self._block_count)]
+
+
 def blocks(
     dataset: Dataset, recipe: Recipe, steps: Sequence[Step], seed: int, ledger: Ledger
 ) -> list[SampleBlock]:
     """Shuffle the training images into blocks, and return each with the copies to make of it."""
-    rows = _training_rows(dataset, seed)
+    grouping = Grouping(dataset, recipe, steps, seed, ledger)
     if not recipe.native_scale and not any(step.has_effect for step in steps):
         raise UsageError("every step is off, so copies would equal their originals; name a step")
-    if recipe.native_scale or any(step.never_repeats for step in steps):
-        families = np.arange(len(rows))
-    else:
-        rows, families = _by_family(rows, dataset.images.name)
-    if any(step.MIXES for step in steps):
-        _require_equal_bands(dataset, rows)
+    ordered = np.concatenate([rows for rows, _ in grouping.blocks(0)])
+    counts = np.zeros(len(dataset.images), np.int64)
+    counts[ordered] = _copy_counts(dataset, ordered, recipe, grouping.policy, seed, ledger)
+    most_copies = int(counts.max())
+    span = COPIES_PER_SHUFFLE if grouping.changes_partners else most_copies
 
-    sizing = _sizing(recipe, steps)
-    policy = _label_policy(dataset, recipe, steps, ledger)
-    counts = _copy_counts(dataset, rows, recipe, policy, seed, ledger)
-    first_number = _first_free_number(dataset.images.name)
     result = []
-    for positions in _divide(families, _block_count(dataset.images.size[rows], sizing)):
-        spec = Copies(
-            steps=steps,
-            sizing=sizing,
-            policy=policy,
-            seed=seed,
-            first_number=first_number,
-            counts=counts[positions].tolist(),
-            weights=(counts[positions] + recipe.copies).tolist(),
-            families=families[positions].tolist(),
-        )
-        result.append(SampleBlock(rows[positions], sum(spec.counts), spec))
-    return result
+    for first_copy in range(0, most_copies, span):
+        for rows, families in grouping.blocks(first_copy):
+            spec = Copies(
+                steps=steps,
+                sizing=grouping.sizing,
+                policy=grouping.policy,
+                seed=seed,
+                first_number=grouping.first_number + first_copy,
+                counts=(counts[rows] - first_copy).clip(0, span).tolist(),
+                weights=(counts[rows] + recipe.copies).tolist(),
+                families=families.tolist(),
+            )
+            result.append(SampleBlock(rows, sum(spec.counts), spec))
+    return [block for block in result if block.outputs]
 
 
-def _training_rows(dataset: Dataset, seed: int) -> Array:
-    """Return the rows of the training images, shuffled."""
-    rows = np.flatnonzero(dataset.images.split == TRAIN)
-    if not len(rows):
-        raise UsageError(
-            "only training images are augmented, and there are none; add --split 80/10/10"
-        )
-    return np.array(shuffled(rows.tolist(), seed, dataset.images.name))
+def copy_name(file_name: str, number: int) -> str:
+    """Return the name, without a suffix, of an image's copy with this number."""
+    return f"{stem_of(file_name)}{COPY_MARK}{number}"
 
 
 def _by_family(rows: Array, names: Array) -> tuple[Array, Array]:

@@ -1,5 +1,6 @@
 """Decode each source image once, at no more detail than its scenes need."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from yoloprep.augmentation.scene import Layer
@@ -25,11 +26,16 @@ class DecodedImage(NamedTuple):
     format: PixelFormat
 
 
+# Returns the image in a row of the dataset, with at least this detail.
+Decode = Callable[[Dataset, int, Point], DecodedImage]
+
+
 class DecodedImages:
     """Holds every image that it has decoded, until it is cleared."""
 
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: Dataset, decode: Decode) -> None:
         self._dataset = dataset
+        self._decode = decode
         self._held: dict[tuple[int, Point, int], DecodedImage] = {}
 
     def clear(self) -> None:
@@ -43,12 +49,13 @@ class DecodedImages:
             if halvings:
                 image = _halved(self.get(layer, halvings - 1))
             else:
-                image = _decoded(self._dataset, layer.source, layer.detail)
+                image = self._decode(self._dataset, layer.source, layer.detail)
             self._held[key] = image
         return image
 
 
-def _decoded(dataset: Dataset, row: int, detail: Point) -> DecodedImage:
+def decode_file(dataset: Dataset, row: int, detail: Point) -> DecodedImage:
+    """Read an image from its file. `detail` is the output pixels for each pixel along x and y."""
     images = dataset.images
     path = images.path[row]
     try:

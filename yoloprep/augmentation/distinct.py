@@ -95,11 +95,10 @@ class Family:
         return Choice(None)
 
     def _untried(self, source: int, number: int) -> Iterator[Scene]:
-        """Yield attempts at a copy, except blank scenes and those that were tried before."""
-        for attempt, least_probability in enumerate(_LEAST_PROBABILITIES):
-            scene = self._planner.plan(source, number, attempt, least_probability)
+        """Yield attempts at a copy, except those that were tried before."""
+        for scene in attempts(self._planner, source, number):
             key = _key_of(scene)
-            if key not in self._tried and scene.image_layers:
+            if key not in self._tried:
                 self._tried.add(key)
                 yield scene
 
@@ -135,6 +134,14 @@ class Family:
             self._thumbnails.append((source, thumbnail))
         self._checksums.add(checksum)
         return True
+
+
+def attempts(planner: Planner, source: int, number: int) -> Iterator[Scene]:
+    """Yield the scenes to try for an image's copy with this number, except blank ones."""
+    for attempt, least_probability in enumerate(_LEAST_PROBABILITIES):
+        scene = planner.plan(source, number, attempt, least_probability)
+        if scene.image_layers:
+            yield scene
 
 
 def _key_of(scene: Scene) -> Hashable:

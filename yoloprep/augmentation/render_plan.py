@@ -9,7 +9,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from yoloprep.augmentation.decoded import DecodedImage, DecodedImages, PixelFormat
+from yoloprep.augmentation.decoded import (
+    Decode,
+    DecodedImage,
+    DecodedImages,
+    PixelFormat,
+    decode_file,
+)
 from yoloprep.augmentation.scene import GREY, PADDING, Layer, Scene
 from yoloprep.core.arrays import Array
 from yoloprep.geometry import transforms
@@ -44,9 +50,9 @@ class RenderPlan(NamedTuple):
 class RenderPlanner:
     """Turns scenes into render plans, and holds their decoded sources until told to forget."""
 
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: Dataset, decode: Decode = decode_file) -> None:
         self._dataset = dataset
-        self._images = DecodedImages(dataset)
+        self._images = DecodedImages(dataset, decode)
 
     def forget(self) -> None:
         """Let go of the decoded sources."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from yoloprep.augmentation.decoded import Decode, decode_file
 from yoloprep.augmentation.fitting import centred, centring, fitted, fitted_size
 from yoloprep.augmentation.project import LabelPolicy
 from yoloprep.augmentation.samples import SampleRenderer, SampleRequest, SampleSpec
@@ -19,17 +20,17 @@ _KEEP_ALL = LabelPolicy(Visibility(min_size=0))
 class Resize(SampleSpec):
     """One output for each image of the block, under the same name."""
 
-    side: int  # in pixels
+    side: int | None  # in pixels; None keeps each image's size
     fit: str  # "letterbox" or "stretch"
+    decode: Decode = decode_file
 
     def renderer(self, block: Dataset) -> SampleRenderer:
-        square = (self.side, self.side)
-
         def plan_output(row: int, ledger: Ledger) -> SampleRequest:
             size = block.images.size[row].tolist()
             scene = fitted(row, size, fitted_size(size, self.side, self.fit))
-            padding = centring(scene.size, square)
-            scene = centred(scene, square).with_params(self.fit, padding=padding)
+            output = (self.side, self.side) if self.side else scene.size
+            padding = centring(scene.size, output)
+            scene = centred(scene, output).with_params(self.fit, padding=padding)
             return SampleRequest(stem_of(block.images.name[row]), row, scene)
 
-        return SampleRenderer(SceneRenderer(block, _KEEP_ALL), plan_output)
+        return SampleRenderer(SceneRenderer(block, _KEEP_ALL, decode=self.decode), plan_output)

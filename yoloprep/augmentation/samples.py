@@ -70,17 +70,25 @@ class SampleRenderer:
         self._recorder = ProvenanceRecorder(scenes.block)
 
     def samples(
-        self, outputs: Iterable[int], ledger: Ledger, *, with_pixels: bool = True
+        self,
+        outputs: Iterable[int],
+        ledger: Ledger,
+        *,
+        with_pixels: bool = True,
+        with_checksums: bool = True,
     ) -> Iterator[Sample]:
         """Yield the samples with these numbers, and count their objects in the ledger.
 
         A sample is the same whichever others are asked for, and in whatever order. An output is
         skipped if it would repeat an earlier picture. Asking for many at once is faster, since
         their labels are projected together; pixels are rendered only as they are consumed.
+        The checksums in a provenance record cost one more reading of each source file.
         """
         planned = (self._plan_output(output, ledger) for output in outputs)
         for batch in _batches(request for request in planned if request is not None):
-            samples = self._without_pixels(batch, ledger, with_checksums=with_pixels)
+            samples = self._without_pixels(
+                batch, ledger, with_checksums=with_pixels and with_checksums
+            )
             if with_pixels:
                 for sample, pixels in zip(samples, self._pixels(batch), strict=True):
                     yield sample._replace(pixels=pixels)

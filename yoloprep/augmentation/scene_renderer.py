@@ -5,6 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
+from yoloprep.augmentation.decoded import Decode, decode_file
 from yoloprep.augmentation.project import LabelPolicy, project, unlabelled_parts
 from yoloprep.augmentation.render import apply_colour_ops, render
 from yoloprep.augmentation.render_plan import RenderPlan, RenderPlanner
@@ -16,12 +17,19 @@ from yoloprep.model.dataset import Dataset
 class SceneRenderer:
     """Makes the finished pixels of scenes, as (height, width, channels) arrays."""
 
-    def __init__(self, block: Dataset, policy: LabelPolicy, *, mixes: bool = False) -> None:
+    def __init__(
+        self,
+        block: Dataset,
+        policy: LabelPolicy,
+        *,
+        mixes: bool = False,
+        decode: Decode = decode_file,
+    ) -> None:
         """If scenes mix images, every decoded source is held. If not, only the latest is."""
         self.block = block
         self.policy = policy
         self.mixes = mixes
-        self._planner = RenderPlanner(block)
+        self._planner = RenderPlanner(block, decode)
         self._held: frozenset[int] | None = None
 
     def render(self, scene: Scene) -> Array:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from yoloprep.core.arrays import Array, ranks
+from yoloprep.core.errors import UsageError
 from yoloprep.geometry import boxes
 from yoloprep.model.dataset import Dataset
 from yoloprep.model.tables import Objects
@@ -23,6 +24,17 @@ class Channels(NamedTuple):
     boxes: list[int]  # the x of each slot; y, w and h follow it
     size_unit: int = 1  # w and h are fractions of the image, times this
     repeats: bool = False  # whether a cell's one object fills every slot
+
+
+def class_count(grid: Grid, named: int) -> int:
+    """Return how many class channels the grid has, for a dataset that names this many classes."""
+    count = grid.num_classes or named
+    if count < named:
+        raise UsageError(
+            f"--num-classes {count} cannot hold {named} classes;"
+            " raise it, or choose some with --keep"
+        )
+    return count
 
 
 def channels(grid: Grid, classes: int) -> Channels:

@@ -43,11 +43,7 @@ class ArrayStore(ImageStore):
     ) -> str:
         from yoloprep.files.pixels import rgb
 
-        values = rgb(pixels)
-        if self._grid.pixels != "uint8":
-            mean, deviation = _normalisation(self._grid)
-            values = np.ascontiguousarray(values.transpose(2, 0, 1)) / np.float32(_WHITE)
-            values = (values - mean) / deviation
+        values = as_input(rgb(pixels), self._grid)
         npy.write_rows(folder, self.image_path(split, _FILE), number, values[None])
         return f"{stem}.jpg"
 
@@ -59,6 +55,16 @@ class ArrayStore(ImageStore):
         if self._grid.imgsz:
             name = self.image_path(SPLITS.index(split), _FILE)
             npy.write_header(folder, name, (image_count, *self._row_shape), self._dtype)
+
+
+def as_input(image: Array, grid: Grid) -> Array:
+    """Return a (height, width, 3) uint8 RGB image in the form that `grid.pixels` names."""
+    if grid.pixels == "uint8":
+        return image
+    mean, deviation = _normalisation(grid)
+    values = np.ascontiguousarray(image.transpose(2, 0, 1)) / np.float32(_WHITE)
+    normalised: Array = (values - mean) / deviation
+    return normalised
 
 
 def read_pixels(folder: str, row: int, grid: Grid) -> Array:

@@ -33,12 +33,7 @@ class TensorWriter(Writer):
         super().__init__(dataset, options)
         self.images = ArrayStore(self.LAYOUT, options, grid)
         self._grid = grid
-        self._class_count = grid.num_classes or len(dataset.classes)
-        if self._class_count < len(dataset.classes):
-            raise UsageError(
-                f"--num-classes {self._class_count} cannot hold {len(dataset.classes)} classes;"
-                " raise it, or choose some with --keep"
-            )
+        self._class_count = targets.class_count(grid, len(dataset.classes))
         if grid.imgsz and dataset.images.bands.max() > 1:
             raise UsageError("images.npy is RGB, and these images have bands; leave out --imgsz")
         counts = np.bincount(dataset.images.split, minlength=len(SPLITS)).tolist()

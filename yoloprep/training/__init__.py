@@ -1,0 +1,1 @@
+"""Feed a training loop from memory. `api/samples.py` puts these parts together."""
