@@ -51,6 +51,13 @@ def test_the_python_page(sample, monkeypatch):
         assert widths[0] == pytest.approx(np.multiply(widths[1], factor), abs=1e-5)
 
 
+def test_the_training_page(sample):
+    shutil.copytree(sample, "sample_data")
+    names = follow("docs/training.md")
+    assert names["batch"].images.shape == (2, 320, 320, 3)
+    assert names["sample"].name == "scene_01__aug3"
+
+
 def test_the_recipes_for_ones_own_data(sample):
     shutil.copytree(sample / "voc", "photos")
     for heading in re.findall(

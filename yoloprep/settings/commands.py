@@ -1,6 +1,6 @@
 """The settings that belong to one command each."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 from yoloprep.core.errors import UsageError
 from yoloprep.settings.fields import Settings, setting
@@ -46,11 +46,12 @@ class Tiling(Visibility):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Grid(Settings):
     """The shape and meaning of YOLOv1 targets."""
 
     grid: int = setting(7, "S: cells along each side.", between=(1, 256))
+    _: KW_ONLY
     boxes: int = setting(2, "B: box slots in a cell.", between=(1, 16))
     num_classes: int | None = setting(
         None, "C: pad the class table to this many. Default: its length.", between=(1, 100_000)
