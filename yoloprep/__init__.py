@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from yoloprep.core.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from yoloprep.api.audit import audit
     from yoloprep.api.check import check
     from yoloprep.api.diff import diff
     from yoloprep.api.preview import preview
@@ -43,6 +44,7 @@ __all__ = [
     "UsageError",
     "YoloprepError",
     "__version__",
+    "audit",
     "augment",
     "check",
     "convert",
@@ -75,6 +77,7 @@ _MODULE_OF = {
     "Training": "yoloprep.settings.commands",
     "UsageError": "yoloprep.core.errors",
     "YoloprepError": "yoloprep.core.errors",
+    "audit": "yoloprep.api.audit",
     "augment": "yoloprep.api.writing",
     "check": "yoloprep.api.check",
     "convert": "yoloprep.api.writing",

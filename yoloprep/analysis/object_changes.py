@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from yoloprep.analysis.matching import Pairs, one_to_one, overlapping
 from yoloprep.core.arrays import Array, owners, spans
 from yoloprep.core.findings import Ledger
 from yoloprep.geometry import boxes
+from yoloprep.geometry.matching import Pairs, one_to_one, overlapping
 from yoloprep.geometry.outlines import Outlines
 from yoloprep.model.dataset import Dataset
 from yoloprep.prepare.same_images import UNMATCHED

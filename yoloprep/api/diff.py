@@ -1,12 +1,10 @@
 """The `diff` command as a function."""
 
 import copy
-import os
 
 from yoloprep import prepare
 from yoloprep.analysis.diff import Diff, compare, list_changes
 from yoloprep.api.reading import DEFAULTS, Sources, as_paths, read_context
-from yoloprep.core.errors import UsageError
 from yoloprep.jobs import overlap
 from yoloprep.settings.options import Options, StrPath
 from yoloprep.visualization import saving
@@ -17,11 +15,7 @@ def diff(
     old: Sources, new: Sources, out: StrPath | None = None, options: Options = DEFAULTS
 ) -> Diff:
     """Compare two datasets, both read with `options`. With `out`, also write an HTML page."""
-    page = None if out is None else os.path.abspath(out)
-    if page:
-        if not page.lower().endswith(saving.PAGE_SUFFIXES):
-            raise UsageError(f"the page must be an .html file, not {os.path.basename(page)}")
-        saving.require_replaceable([page])
+    page = saving.page_path(out)
     # Here `strict` is about differences, and a repair in either dataset is none.
     with read_context(copy.replace(options, strict=False)) as context, no_cycle_search():
         old_dataset = prepare.load_usable(as_paths(old), options, context)

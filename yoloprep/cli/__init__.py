@@ -10,6 +10,7 @@ from typing import NoReturn
 
 import click
 
+from yoloprep.cli.commands.audit import audit
 from yoloprep.cli.commands.augment import augment
 from yoloprep.cli.commands.check import check
 from yoloprep.cli.commands.convert import convert
@@ -43,7 +44,7 @@ def yoloprep() -> None:
     """
 
 
-for _command in (convert, tensorize, augment, tile, check, stats, preview, report, diff):
+for _command in (convert, tensorize, augment, tile, check, stats, preview, report, diff, audit):
     yoloprep.add_command(_command)
 
 

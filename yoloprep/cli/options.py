@@ -14,7 +14,16 @@ Values = dict[str, Any]
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 # The groups of `Options` that commands take.
-READING = ("format", "reading", "classes", "choosing", "splitting", "policy", "running")
+READING = (
+    "format",
+    "reading",
+    "predictions",
+    "classes",
+    "choosing",
+    "splitting",
+    "policy",
+    "running",
+)
 WRITING = (*READING, "writing", "job")
 
 # The heading in `--help` for each group of options, in the order shown.
@@ -28,6 +37,7 @@ _HEADINGS = {
     "labels": "Labels",
     "format": "Reading",
     "reading": "Reading",
+    "predictions": "Reading",
     "classes": "Classes and filters",
     "choosing": "Choosing images",
     "splitting": "Splitting",

@@ -37,6 +37,9 @@ _CODES = {
         "size-mismatch": "Check that the labels belong to this image, and correct the size.",
         "unknown-size": "Say where the images are with --images-dir.",
         "trainer-rejects": "Convert the dataset (yolo2yolo) to mend rows; replace images.",
+        "unknown-image": "Name the dataset that the model was run on as SRC.",
+        "unknown-predicted-class": "Give the model's class list with --classes, or give the labels"
+        " the model's names with --rename.",
         "split-leak": "Train on a converted dataset, which leaves the image out of train.",
     },
     "warning": {
@@ -62,6 +65,12 @@ _CODES = {
         " --duplicates identical if the images only look alike.",
         "no-known-image": "Check that --like names an earlier version of this dataset.",
         "no-new-copy": "Name a step that can change this image.",
+        "not-predicted": "They were left out. If the model was run on them and found nothing, use"
+        " --unpredicted empty.",
+        "training-images": "A model repeats the labels that it was trained on, so its scores are"
+        " too good there and it shows fewer faults. Predict on images that it has not seen.",
+        "predictions-disagree": "Check that the predictions are for these images at this size, and"
+        " that --classes gives the model's class order.",
         "not-in-any-tile": "Use a larger --size or a lower --min-visibility.",
     },
     "repair": {
@@ -114,6 +123,9 @@ _CODES = {
         "bit-depth": "If the camera records another number of bits, give it with --bit-depth.",
         "unused-keypoints": "To keep them, use --task pose, with yolo, coco or cvat as the output.",
         "extra-keypoints": "Only `keypoints` is read; join the others to it if they are wanted.",
+        "nothing-predicted": "The model is taken to have found nothing in them. If it was not run"
+        " on them, use --unpredicted skip.",
+        "unused-predictions": "The image seems to be one that was left out of the dataset.",
         "depth-reduced": "To keep depth and alpha, use --image-format png.",
     },
 }

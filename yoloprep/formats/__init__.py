@@ -26,6 +26,7 @@ FORMATS = {
     "coco": Format(reader="coco.reader:READER", writer="coco.writer:CocoWriter"),
     "yolo": Format(reader="yolo.reader:READER", writer="yolo.writer:YoloWriter"),
     "darknet": Format(reader="yolo.reader:READER", writer="yolo.writer:DarknetWriter"),
+    "results": Format(reader="coco.results:READER"),
     "labelme": Format(reader="labelme:READER"),
     "cvat": Format(reader="cvat:READER", writer="cvat_writer:CvatWriter"),
     "createml": Format(reader="createml:READER"),

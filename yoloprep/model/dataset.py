@@ -31,6 +31,7 @@ class Dataset:
     task: str | None = None  # None: keep every shape that the source has
     skeletons: dict[str, Skeleton] = dataclasses.field(default_factory=dict)  # by class name
     category_ids: dict[str, int] = dataclasses.field(default_factory=dict)  # a COCO source's
+    unfiltered_classes: tuple[str, ...] = ()  # the class table before --keep and --drop
     keeps_category_ids: bool = False  # whether --like gave them
     roots: tuple[str, ...] = ()  # the folder of each source
     channels: int | None = None  # that a trainer is to read from each image; None means colour

@@ -6,7 +6,17 @@ from dataclasses import replace
 from yoloprep.core.findings import DatasetError, enforce
 from yoloprep.formats.writer import Writer
 from yoloprep.model.dataset import Dataset
-from yoloprep.prepare import backgrounds, classes, filters, names, repairs, selection, shapes, sizes
+from yoloprep.prepare import (
+    backgrounds,
+    classes,
+    filters,
+    names,
+    predictions,
+    repairs,
+    selection,
+    shapes,
+    sizes,
+)
 from yoloprep.prepare.originals import with_original_names
 from yoloprep.prepare.read import read_source
 from yoloprep.prepare.repeats import once_each
@@ -32,6 +42,8 @@ def load(
     opened = sources(paths, context)
     inheritance = inherit(options, context)
     dataset = _merged(opened, inheritance, options, context, writer)
+    if options.predictions:
+        dataset = predictions.in_place_of_labels(dataset, options, context)
     if not options.split and not inheritance.earlier:
         dataset = listed_only(dataset, ledger)
     dataset = _with_clean_objects(dataset, context, writer)

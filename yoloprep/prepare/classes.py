@@ -56,7 +56,7 @@ def merge(
 
     dataset = Dataset.concat(checked)
     dataset = filters.drop(dataset, _has_class(dataset, unwanted), "class-filter", options, ledger)
-    return replace(dataset.relabelled(table), task=task)
+    return replace(dataset.relabelled(table), task=task, unfiltered_classes=tuple(pinned or found))
 
 
 def _in_source_order(parts: Sequence[Dataset], tables: Sequence[list[str]]) -> list[str]:

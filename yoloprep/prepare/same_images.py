@@ -131,7 +131,7 @@ def _match_digests(
     """Map new rows to old rows of equal checksum. Prefer the same name, then the same split."""
 
     def key(dataset: Dataset, row: int, digest: Hashable, level: int) -> Hashable:
-        tie_breakers = (_plain_stem(dataset.images.key[row]), dataset.images.split[row], None)
+        tie_breakers = (plain_stem(dataset.images.key[row]), dataset.images.split[row], None)
         return digest, tie_breakers[level]
 
     matches: dict[int, int] = {}
@@ -149,8 +149,8 @@ def _match_digests(
 
 def _match_names(old: Dataset, new: Dataset) -> Array:
     """Return for each new image the one old image that has its name, or UNMATCHED."""
-    old_stems = _plain_stems(old)
-    new_stems = _plain_stems(new)
+    old_stems = plain_stems(old)
+    new_stems = plain_stems(new)
     old_rows = _sole_rows(enumerate(old_stems))
     namesake = np.full(len(new_stems), UNMATCHED)
     new_rows = _sole_rows(enumerate(new_stems))
@@ -198,12 +198,14 @@ def _long_names(
     return [file], prefixed, [f"{split}/{base if is_numbered else stem}"]
 
 
-def _plain_stems(dataset: Dataset) -> list[str]:
+def plain_stems(dataset: Dataset) -> list[str]:
+    """Return the `plain_stem` of each image."""
     files = zip(dataset.images.path.tolist(), dataset.images.stated_name.tolist(), strict=True)
-    return [_plain_stem(name if not path or is_embedded(path) else path) for path, name in files]
+    return [plain_stem(name if not path or is_embedded(path) else path) for path, name in files]
 
 
-def _plain_stem(file: str) -> str:
+def plain_stem(file: str) -> str:
+    """Return a file's stem, in a form that yoloprep's renaming does not change."""
     return _plain(split_name(file)[1])
 
 

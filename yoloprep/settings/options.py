@@ -153,6 +153,26 @@ class ClassOptions(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class PredictionOptions(Settings):
+    """A model's predictions for the images of a source."""
+
+    predictions: StrPath | None = setting(
+        None,
+        "A model's predictions for the images of SRC: text rows, a JSON list, or a dataset with"
+        " scores. Except in audit, they take the place of the labels.",
+        "predictions",
+        metavar="PATH",
+    )
+    unpredicted: str = setting(
+        "auto",
+        "Images that the predictions do not mention: the model found nothing in them (empty), or"
+        " was not run on them (skip).",
+        "predictions",
+        choices=("auto", "empty", "skip"),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class SelectionOptions(Settings):
     """Which images to take."""
 
@@ -334,7 +354,13 @@ class SourceOptions(ErrorPolicy, ClassOptions, VocOptions, ReadOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class Options(
-    WorkerOptions, JobOptions, WriteOptions, SplitOptions, SelectionOptions, SourceOptions
+    WorkerOptions,
+    JobOptions,
+    WriteOptions,
+    SplitOptions,
+    SelectionOptions,
+    PredictionOptions,
+    SourceOptions,
 ):
     """How to read, prepare and write. Each field is the command-line option of the same name."""
 

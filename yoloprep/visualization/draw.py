@@ -78,8 +78,8 @@ def labelled(
 
     # Names come last, so that no line crosses them.
     marks = [
-        Mark(tuple(box), class_colour(name), name)
-        for name, box in zip(names, objects.box.tolist(), strict=True)
+        Mark(tuple(box), class_colour(name), name if np.isnan(score) else f"{name} {score:.2f}")
+        for name, box, score in zip(names, objects.box.tolist(), objects.score, strict=True)
     ]
     write_captions(picture, _in_order_of_naming(marks, crowded), _MAX_SHARE_OF_NAMES)
     return picture

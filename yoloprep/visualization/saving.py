@@ -11,6 +11,7 @@ from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import Finding
 from yoloprep.core.results import Result
 from yoloprep.files.folder import SIGNATURE, Folder, is_signed
+from yoloprep.settings.options import StrPath
 
 PAGE_SUFFIXES = (".html", ".htm")
 
@@ -22,6 +23,17 @@ class Written(Result):
     output: str
     shown: list[str]  # the names of the images in it
     findings: list[Finding]
+
+
+def page_path(out: StrPath | None) -> str | None:
+    """Return the absolute path of an optional HTML page, which must be free to be written."""
+    if out is None:
+        return None
+    page = os.path.abspath(out)
+    if not page.lower().endswith(PAGE_SUFFIXES):
+        raise UsageError(f"the page must be an .html file, not {os.path.basename(page)}")
+    require_replaceable([page])
+    return page
 
 
 def require_replaceable(paths: Iterable[str]) -> None:

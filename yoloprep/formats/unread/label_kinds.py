@@ -53,7 +53,11 @@ _KINDS = (
     Kind(
         "CreateML JSON", r'\A\s*\[\s*\{[\s\S]*"annotations?"\s*:\s*\[', r'"coordinates"', "createml"
     ),
-    Kind("COCO results without their images", r'\A\s*\[\s*\{[^{}]*"image_id"'),
+    Kind(
+        "COCO results",
+        r'\A\s*\[\s*\{[^{}]*"image_id"',
+        advice="to use a model's predictions, name this file itself as SRC, or with --predictions",
+    ),
     Kind("COCO labels", r'\A\s*\{[\s\S]*"(images|categories|licenses)"\s*:\s*\[', format="coco"),
     Kind("VisDrone rows", r"\A(-?\d+,){4}[01],\d\d?,[012],[012],?\s*(\n|\Z)", format="visdrone"),
     Kind("MOT tracking rows", rf"\A[1-9]\d*, ?-?\d+(, ?{_NUMBER}){{7,8}}\s*(\n|\Z)", format="mot"),

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pycocotools import mask
 
-from yoloprep.analysis import matching
+from yoloprep.geometry import matching
 
 
 def scattered(rng, count):

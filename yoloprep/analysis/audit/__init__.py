@@ -1,0 +1,1 @@
+"""Comparing labels with a model's predictions."""
