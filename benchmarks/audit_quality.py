@@ -135,11 +135,12 @@ def main():
     parser.add_argument("predictions")
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--mixes", type=int, default=len(MIXES), help="run only the first few")
     args = parser.parse_args()
     labels, found = load(args.source, args.predictions)
     print(f"{len(labels.images)} images; mean ± standard deviation over {args.seeds} seeds")
     print(f"{'errors':12}", *(f"{name:>13}" for name in METHODS), " × cleanlab")
-    for name, errors in MIXES.items():
+    for name, errors in list(MIXES.items())[: args.mixes]:
         seeds = range(args.first_seed, args.first_seed + args.seeds)
         results = np.array([trial(labels, found, errors, seed) for seed in seeds])
         means = results.mean(axis=0)

@@ -117,7 +117,7 @@ def _prediction_odds(
     log_odds = np.full((UNSUPPORTED, len(found)), -np.inf)
 
     nearest = _greatest(pairs.second, pairs.iou, len(found))
-    alone = nearest < SAME_PLACE
+    alone = (nearest < SAME_PLACE) & ~(same_class & (iou >= _LOOSE_LEVELS[0]))
     log_odds[MISSING, alone] = cases.log_odds(alone)[alone] + np.log(1 - nearest[alone])
 
     other_class = (partner != NONE) & ~same_class
