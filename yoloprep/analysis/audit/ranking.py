@@ -145,7 +145,8 @@ def _label_odds(truth: Objects, found: Objects, own_class: Pairs) -> Array:
         agrees=~unsupported,
     )
     log_odds = cases.log_odds(unsupported) + np.log(np.maximum(lack, _LEAST))
-    return np.where(unsupported & ~truth.difficult, log_odds, -np.inf)
+    judged: Array = np.where(unsupported & ~truth.difficult, log_odds, -np.inf)
+    return judged
 
 
 def _greatest(rows: Array, values: Array, count: int) -> Array:
