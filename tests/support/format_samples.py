@@ -29,6 +29,11 @@ SOURCES = {
         "a.json": '[{"image": "a.jpg", "annotations": [\n{"label": "狗",\n'
         '"coordinates": {"x": 25.25, "y": 40, "width": 29.5, "height": 40}}]}]\n'
     },
+    "cvat-pose": {
+        "a.xml": '<annotations>\n<image name="a.jpg" width="100" height="80">\n'
+        '<skeleton label="狗"><points label="1" points="10.5,20"/>\n'
+        '<points label="2" points="40,60"/></skeleton></image></annotations>\n'
+    },
     "kitti": {"a.txt": "狗 0 0 0 10.5 20 40 60 1 1 1 0 0 9 0\n"},
     "dota": {"a.txt": "gsd:1\n10.5 20 40 20 40 60 10.5 60 狗 0\n"},
 }

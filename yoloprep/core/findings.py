@@ -49,6 +49,7 @@ _CODES = {
         "zero-area": "Redraw or delete the object.",
         "not-a-region": "Points and lines enclose nothing; draw a box or polygon. Group"
         " keypoints with their object's box.",
+        "no-mask": "It was left out, since a box is no outline. To keep it, use --task detect.",
         "shared-label": "Give the images different stems, each with its own label file.",
         "mixed-shapes": "All were written as boxes. For the images that have only polygons, use"
         " --task segment --skip-bad.",
@@ -93,7 +94,8 @@ _CODES = {
         "no-label-file": "Label it if it shows objects, and give it a label file without objects"
         " if it shows none.",
         "no-object-left": "It is no background, so it was left out. Draw its objects as boxes.",
-        "unread-masks": "Boxes do not need them. For outlines, export them as COCO.",
+        "unread-masks": "--task segment reads VOC's masks with its boxes. To read masks alone, add"
+        " --from masks.",
         "unused-images": "To keep them as backgrounds, give them empty labels.",
         "own-class-list": "In a merge, --names is for the sources that have no list.",
         "labels-only": "If the images exist, say where with --images-dir.",

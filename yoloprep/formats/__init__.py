@@ -31,6 +31,7 @@ FORMATS = {
     "cvat": Format(reader="cvat:READER", writer="cvat_writer:CvatWriter"),
     "createml": Format(reader="createml:READER"),
     "kitti": Format(reader="kitti:READER"),
+    "masks": Format(reader="masks.reader:READER"),
     "visdrone": Format(reader="visdrone:READER"),
     "dota": Format(reader="dota:READER"),
     "tensors": Format(reader="tensors.reader:READER"),  # written by `tensorize`, which needs a grid

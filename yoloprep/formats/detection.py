@@ -33,7 +33,9 @@ def _all_readers() -> list[Reader]:
 
 
 def _matching_readers(source: Source) -> list[Reader]:
-    return [reader for reader in _all_readers() if reader.detect(source)]
+    readers = _all_readers()
+    matching = [each for each in readers if not each.is_last_resort and each.detect(source)]
+    return matching or [each for each in readers if each.is_last_resort and each.detect(source)]
 
 
 def _stated_reader(source: Source) -> Reader:

@@ -19,4 +19,5 @@ class Reader:
 
     lists_images: bool = False  # one label file describes many images
     omits_backgrounds: bool = False  # by the format's own rule, no label file means no objects
+    is_last_resort: bool = False  # its files often lie beside other labels, which then count
     is_self_contained: bool = False  # no other file in its folder can hold labels for its images

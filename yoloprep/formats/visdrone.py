@@ -20,6 +20,11 @@ _IGNORED = (0, 11)
 _PREDICTED = -1  # as the truncation; the score is then a confidence
 
 
+def starts_with_row(head: str) -> bool:
+    """Tell whether a file starts like VisDrone's, which could pass for YOLO's with commas."""
+    return any(_is_row(row.split()) for _, row in text.rows(head)[:1])
+
+
 def _is_row(fields: list[str]) -> bool:
     return bool(_ROW.fullmatch("".join(fields)))
 

@@ -8,7 +8,6 @@ import numpy as np
 from yoloprep.core.arrays import Array
 from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import Ledger, counted, enforce, failing
-from yoloprep.formats.unread.label_kinds import MASKS
 from yoloprep.formats.writer import Writer
 from yoloprep.geometry import boxes, masks
 from yoloprep.geometry.outlines import Outlines
@@ -110,7 +109,7 @@ def _only_outlined(dataset: Dataset, ledger: Ledger) -> Dataset:
         cause = "--task segment needs polygons, and the labels hold only boxes"
         for finding in ledger.findings:
             if finding.code == "unread-masks":
-                raise UsageError(f"{cause}. {finding.file} holds {MASKS.refusal}")
+                raise UsageError(f"{cause}. To read the masks in {finding.file}, add --from masks")
         raise UsageError(f"{cause}; use --task detect")
     dataset.report_objects(bare, "no-polygon", "has no polygon", ledger)
     dataset = dataset.mark_unusable(bare)

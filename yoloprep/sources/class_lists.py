@@ -24,7 +24,7 @@ FILE_NAMES = (
 )
 _BACKGROUND_NAMES = ("background", "_background_", "__background__", "__ignore__")
 _LIKE_A_PATH = re.compile(r"[\\/]|\.(txt|names|ya?ml|json)$")
-_COLOURED_ROW = re.compile(r"(.+):(\d+,\d+,\d+)?:.*:.*")  # of CVAT's labelmap.txt
+COLOURED_ROW = re.compile(r"(.+):(\d+,\d+,\d+)?:.*:.*")  # of CVAT's labelmap.txt
 _BUILT_IN = {
     "voc": "aeroplane,bicycle,bird,boat,bottle,bus,car,cat,chair,cow,diningtable,dog,horse,"
     "motorbike,person,pottedplant,sheep,sofa,train,tvmonitor",
@@ -37,6 +37,11 @@ _BUILT_IN = {
     "microwave,oven,toaster,sink,refrigerator,book,clock,vase,scissors,teddy bear,hair drier,"
     "toothbrush",
 }
+
+
+def is_background(name: str) -> bool:
+    """Tell whether a name in a class list stands for what is no object."""
+    return name.lower() in _BACKGROUND_NAMES
 
 
 def from_option(given: StrPath | Names | None, encoding: str | None) -> tuple[str, ...]:
@@ -74,7 +79,7 @@ def read_list(path: str, encoding: str | None) -> list[str]:
 
 def _names_in(rows: list[str]) -> list[str]:
     """Return the names on a list's rows, without the colours or indices that some lists have."""
-    coloured = _first_groups([_COLOURED_ROW.fullmatch(row) for row in rows if row[0] != "#"])
+    coloured = _first_groups([COLOURED_ROW.fullmatch(row) for row in rows if row[0] != "#"])
     if coloured:
         return coloured
     numbered = _after_index(rows, r"\s*[:,;\t]\s*")

@@ -22,7 +22,7 @@ from yoloprep.workers import Workers
 
 _DESCRIPTIONS = (".yaml", ".yml", ".data", "tensors.json", RUN_RECORD)
 _NEVER_DATA = frozenset(("__MACOSX", "__pycache__", "node_modules", "site-packages"))
-_MASK_FOLDER = re.compile(r"(^|[\\/])(segmentation(class|object)|masks)([\\/]|[^\\/]*$)", re.I)
+MASK_FOLDER = re.compile(r"(^|[\\/])(segmentation(class|object)|masks)([\\/]|[^\\/]*$)", re.I)
 _SAMPLED_FILES = 8  # of each suffix in each folder, when telling the format
 
 
@@ -109,7 +109,7 @@ class Source:
         without_masks = {
             folder: paths
             for folder, paths in folders.items()
-            if not _MASK_FOLDER.search(self.within(folder))
+            if not MASK_FOLDER.search(self.within(folder))
         }
         return without_masks or folders  # a lone `masks` folder may hold photos of face masks
 

@@ -75,11 +75,14 @@ def one_split_each[Key: Hashable](
 def _lists_by_root(source: Source, labels: list[str]) -> dict[str, list[str]]:
     """Return the lists by the folder that they apply to, which ends in a separator."""
     files = sorted(set(source.files[".txt"]).difference(labels))
+    of_masks = _in_image_sets(files, r"[\\/]segmentation")
+    if of_masks and source.options.task == "segment":
+        return of_masks
     if main := _in_image_sets(files, r"([\\/]main)?"):
         return main
     if loose := at_home(source, files):
         return {os.path.join(source.home, ""): loose}
-    return _in_image_sets(files, r"[\\/]segmentation")
+    return of_masks
 
 
 def _in_image_sets(files: list[str], subfolder: str) -> dict[str, list[str]]:

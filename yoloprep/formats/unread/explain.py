@@ -4,10 +4,10 @@ from yoloprep.core.arrays import where
 from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import Finding
 from yoloprep.files.images import CAMERA_RAW_SUFFIXES, SUFFIXES
-from yoloprep.files.paths import folder_of, split_name, stem_of
+from yoloprep.files.paths import split_name, stem_of
 from yoloprep.formats.reader import Reader
-from yoloprep.formats.unread.candidates import mask_files, may_hold_labels
-from yoloprep.formats.unread.label_kinds import MASKS, kind_of_file
+from yoloprep.formats.unread.candidates import may_hold_labels
+from yoloprep.formats.unread.label_kinds import kind_of_file
 from yoloprep.model.dataset import Dataset
 from yoloprep.sources.source import Source
 
@@ -23,8 +23,6 @@ def refuse_known_kinds(source: Source) -> None:
             kind = kind_of_file(path, source.options.encoding)
             if kind and not kind.has_reader:
                 raise UsageError(f"{path} holds {kind.refusal}")
-    if masks := mask_files(source):
-        raise UsageError(f"{folder_of(masks[0])} holds {MASKS.refusal}")
 
 
 def explain_faults(source: Source, reader: Reader, first: int) -> None:

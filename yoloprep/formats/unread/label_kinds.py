@@ -34,7 +34,7 @@ class Kind(NamedTuple):
 
 
 UNKNOWN = Kind("what may be labels of an unknown kind", "")
-MASKS = Kind("masks saved as images", "", advice="export them as COCO, with polygons or RLE")
+MASKS = Kind("masks saved as images", "", format="masks")
 CVAT_VIDEO = Kind("CVAT for video", r"<track\s[^>]*label=", advice="export it as CVAT for images")
 LABELME_3 = Kind(
     "LabelMe 3 XML", r"<annotation[\s>](?=[\s\S]*<(imagesize|pt)>)[\s\S]*<deleted>", r"<object>"

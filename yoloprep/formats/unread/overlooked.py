@@ -14,6 +14,7 @@ from yoloprep.core.arrays import Array, where
 from yoloprep.core.errors import abridged
 from yoloprep.files.images import SUFFIXES, is_image
 from yoloprep.files.paths import by_folder, folder_of, name_of, split_name, stem_of
+from yoloprep.formats.masks.regions import is_voc
 from yoloprep.formats.reader import Reader
 from yoloprep.formats.unread import mentions
 from yoloprep.formats.unread.candidates import mask_files, may_hold_labels
@@ -44,7 +45,8 @@ def refuse_overlooked(source: Source, dataset: Dataset, reader: Reader) -> Datas
     """Report the files that give objects to images which got none, and refuse those images."""
     if reader.is_self_contained or not source.whole:
         return dataset
-    for folder in by_folder(mask_files(source)):
+    masks = _unread_masks(source, reader)
+    for folder in by_folder(masks):
         source.ledger.report("unread-masks", folder, f"holds {MASKS.name}, which were not read")
     images = dataset.images
     empty = (dataset.counts == 0) & (images.path != "") & images.usable
@@ -52,7 +54,7 @@ def refuse_overlooked(source: Source, dataset: Dataset, reader: Reader) -> Datas
     if not source.only_images and not source.options.images_dir:
         unlabelled.update(unclaimed(source, images.path.tolist()))
     without_objects = sorted(unlabelled.union(images.path[empty]))
-    files = _unread_files(source, dataset) if without_objects else []
+    files = _unread_files(source, dataset, masks) if without_objects else []
     if not files:
         return dataset
     claims = [
@@ -81,13 +83,21 @@ def _report(source: Source, reader: Reader, claims: list[_Claim], unlabelled: se
     return {path for paths in described.values() for path in paths}
 
 
-def _unread_files(source: Source, dataset: Dataset) -> list[str]:
+def _unread_masks(source: Source, reader: Reader) -> list[str]:
+    if reader.name == MASKS.format:
+        return []
+    if reader.name == "voc" and source.options.task == "segment":
+        return [path for path in mask_files(source) if not is_voc(path)]
+    return mask_files(source)
+
+
+def _unread_files(source: Source, dataset: Dataset, masks: list[str]) -> list[str]:
     """Return the files that may hold labels, and were neither read nor reported as errors."""
     known = set(dataset.images.origin.tolist())
     known.update(each.file for each in source.ledger.findings if each.severity == "error")
     others = (paths for suffix, paths in source.files.items() if suffix not in SUFFIXES)
     files = [path for paths in others for path in paths if path not in known]
-    return sorted(path for path in files + mask_files(source) if may_hold_labels(source, path))
+    return sorted(path for path in files + masks if may_hold_labels(source, path))
 
 
 def _image_stem(file: str) -> str:

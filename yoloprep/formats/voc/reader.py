@@ -11,6 +11,7 @@ from yoloprep.files import text
 from yoloprep.files.text import PLAIN_TAG, Element, number, truth
 from yoloprep.formats.reader import Reader
 from yoloprep.formats.voc.conventions import SHIFTS
+from yoloprep.formats.voc.outlines import with_outlines
 from yoloprep.geometry import boxes
 from yoloprep.sources import attach, class_lists, shapes
 from yoloprep.sources.collector import NO_BOX, Collector, RawDataset, Ring, collect
@@ -30,6 +31,7 @@ def detect(source: Source) -> bool:
 def read(source: Source) -> RawDataset:
     dataset = collect(source, _parse_file, source.chosen[".xml"])
     dataset = attach.by_own_stem(source, dataset)
+    dataset = with_outlines(source, dataset)
     return RawDataset(dataset, class_lists.table_beside(source, dataset))
 
 

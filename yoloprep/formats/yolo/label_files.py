@@ -5,6 +5,7 @@ import re
 
 from yoloprep.files import text
 from yoloprep.files.paths import by_folder, folder_of, stem_of
+from yoloprep.formats import visdrone
 from yoloprep.formats.yolo.description import Description
 from yoloprep.formats.yolo.rows import looks_like_labels
 from yoloprep.model.tables import SPLITS
@@ -22,7 +23,8 @@ _Matches = dict[str, list[str]]  # for each label file, the images that it fits
 
 def holds_rows(source: Source, path: str) -> bool:
     """Tell whether a text file starts like YOLO labels."""
-    return looks_like_labels(text.peek(path, source.options.encoding))
+    head = text.peek(path, source.options.encoding)
+    return looks_like_labels(head) and not visdrone.starts_with_row(head)
 
 
 def label_folders(image_folder: str) -> list[str]:

@@ -1,0 +1,1 @@
+"""Masks saved as images: alone in a folder, or beside the XML files of VOC."""
