@@ -30,3 +30,24 @@ def test_a_rotated_cvat_box_turns_clockwise():
     files.write("in/a.xml", f'<annotations><image name="a.jpg">{box}</image></annotations>')
     run("convert cvat2yolo in -o out --task obb")
     assert files.rows("out")["train/a"] == [[0, 0.33, 0.31, 0.73, 0.61, 0.67, 0.69, 0.27, 0.39]]
+
+
+def skeleton_in_a_box(label, edges):
+    files.image("in/a.jpg")
+    box = '<box label="{}" xtl="{}" ytl="{}" xbr="{}" ybr="{}"/>'.format(label, *edges)
+    skeleton = """<skeleton label="fish"><points label="head" points="10,20"/>
+        <points label="fin" outside="1" points="99,1"/>
+        <points label="tail" occluded="1" points="30,40"/></skeleton>"""
+    image = f'<image name="a.jpg">{box}{skeleton}</image>'
+    files.write("in/a.xml", f"<annotations>{image}</annotations>")
+    return converted("--task pose")[1]
+
+
+def test_a_skeleton_belongs_to_the_box_that_it_fills():
+    assert skeleton_in_a_box("body", (5, 15, 35, 45)) == [("body", (5, 15, 35, 45))]
+    assert files.rows("out")["train/a"][0][5:] == [0.1, 0.25, 2, 0, 0, 0, 0.3, 0.5, 1]
+
+
+def test_a_skeleton_in_a_much_larger_box_is_an_object_of_its_own():
+    labels = skeleton_in_a_box("tank", (0, 0, 100, 80))
+    assert labels == [("tank", (0, 0, 100, 80)), ("fish", (10, 20, 30, 40))]

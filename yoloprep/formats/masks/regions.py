@@ -71,9 +71,7 @@ def _without_void(dataset: Dataset, legend: Legend, ledger: Ledger) -> Dataset:
     is_void = np.array([value in marks and value not in legend.names for value in values], bool)
     void = is_void[dataset.objects.label]
     ledger.read -= int(void.sum())
-    ledger.incomplete.update(
-        (file, "") for file in dataset.images.origin[image[void]]
-    )
+    ledger.incomplete.update((file, "") for file in dataset.images.origin[image[void]])
     dataset = replace(dataset, objects=dataset.objects.take(np.flatnonzero(~void)))
     return dataset.relabelled(list(compress(dataset.classes, ~is_void)))
 
