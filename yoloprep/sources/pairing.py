@@ -55,6 +55,8 @@ class Pairing:
         cannot take another's. The `taken` images go to none. Names that an upload changed are
         tried last, and must match one to one.
         """
+        if not self._source.images and not any(_may_lead_outside(name) for _, name, _ in queries):
+            return [[] for _ in queries]
         taken = list(taken)
         found = self._find(queries, taken)
         missing = [row for row, paths in enumerate(found) if not paths]
@@ -160,7 +162,7 @@ class Pairing:
         if stated and suffix and top < _EXACT and not self._source.options.images_dir:
             # The one way to reach an image outside the source: the label spells out where it is.
             path = os.path.join(home, stated, stem + suffix)
-            if (".." in stated or os.path.isabs(stated)) and os.path.isfile(path):
+            if _may_lead_outside(stated) and os.path.isfile(path):
                 return _EXACT, [os.path.normpath(path)]
         return top, paths
 
@@ -247,6 +249,11 @@ def unclaimed(source: Source, claimed: Iterable[str]) -> list[str]:
     taken = set(claimed)
     folders = (paths for paths in source.image_folders.values() if not taken.isdisjoint(paths))
     return [path for paths in folders for path in paths if path not in taken]
+
+
+def _may_lead_outside(name: str) -> bool:
+    """Tell whether a stated path goes up a folder, or starts at a root or a drive."""
+    return ".." in name or ":" in name or name.startswith(("/", "\\"))
 
 
 def _group_of(query: ImageQuery) -> _Group:

@@ -9,6 +9,7 @@ import codecs
 import mmap
 import os
 import re
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -92,9 +93,12 @@ def _scan_spans(whole: memoryview) -> tuple[Tables, list[_Span]]:
 
 def _guess_spans(whole: memoryview) -> tuple[Tables, list[_Span]]:
     """Cut at commas that seem to part annotations, and parse only what lies outside those."""
-    places = range(0, len(whole), _PIECE_BYTES)
-    ends = (_ANNOTATION_END.search(whole, place, place + _SEARCHED_BYTES) for place in places)
-    commas = sorted({match.end() - 1 for match in ends if match})
+    ends = set()
+    for place in range(0, len(whole), _PIECE_BYTES):
+        if match := _ANNOTATION_END.search(whole, place, place + _SEARCHED_BYTES):
+            ends.add(match.end())
+        _release_pages(whole)
+    commas = sorted(end - 1 for end in ends)
     if len(commas) < 2:
         return _scan_spans(whole)
     first = commas[0]
@@ -105,6 +109,12 @@ def _guess_spans(whole: memoryview) -> tuple[Tables, list[_Span]]:
     skipped_bytes = last - first
     edges = [spans[0][0] - 1, *commas, spans[-1][1] + skipped_bytes]
     return tables, [(before + 1, after) for before, after in pairwise(edges)]
+
+
+def _release_pages(whole: memoryview) -> None:
+    """Unmap what has been read of a mapped file. Linux maps megabytes round each byte read."""
+    if sys.platform == "linux" and isinstance(whole.obj, mmap.mmap):
+        whole.obj.madvise(mmap.MADV_DONTNEED)
 
 
 def _address(buffer: Any) -> int:
