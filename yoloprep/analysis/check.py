@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from yoloprep.analysis.doubles import report_doubles
 from yoloprep.core.arrays import Array, where
 from yoloprep.core.errors import abridged
 from yoloprep.core.findings import Finding, Ledger
@@ -34,6 +35,7 @@ def examine(dataset: Dataset, context: ReadContext, decoded_rows: Array) -> list
     _report_missing_classes(dataset, ledger)
     _report_similar_classes(dataset, ledger)
     _report_small_images(dataset.images, ledger)
+    report_doubles(dataset, ledger)
     has_file = dataset.images.path[decoded_rows] != ""
     sample = dataset.take(decoded_rows[has_file])
     thumbnails = inspect_all(sample.images.path.tolist(), context, thumbnail)

@@ -47,6 +47,8 @@ _CODES = {
         "missing-split": "Correct the path in the dataset's description.",
         "not-in-split": "List the image in a split, or use --split, which takes every image.",
         "zero-area": "Redraw or delete the object.",
+        "doubled-box": "If both mark the same object, delete one.",
+        "two-classes": "If both mark the same object, delete the one with the wrong class.",
         "not-a-region": "Points and lines enclose nothing; draw a box or polygon. Group"
         " keypoints with their object's box.",
         "no-mask": "It was left out, since a box is no outline. To keep it, use --task detect.",
@@ -106,7 +108,7 @@ _CODES = {
         "gif": "Ultralytics does not take GIF. Outputs get a PNG for each file named .gif.",
         "renamed": "The run record maps each new name to its source.",
         "copied-not-linked": "Such images were copied, since they have no file to link to.",
-        "skipped-file": "Name it as SRC if it is wanted.",
+        "skipped-file": "If you want it read, name this file in the command.",
         "other-test-list": "It was taken for a list of other images, as KITTI's is.",
         "no-class-names": "Name the classes with --names or --classes.",
         "parent-class": "It has no objects and is no class, so it was left out.",
@@ -135,6 +137,17 @@ SEVERITY = {code: severity for severity, codes in _CODES.items() for code in cod
 REMEDY = {code: remedy for codes in _CODES.values() for code, remedy in codes.items()}
 
 
+class LabelledBox(NamedTuple):
+    """An object that a finding is about."""
+
+    name: str  # of its class
+    box: tuple[float, float, float, float]  # x1, y1, x2, y2
+
+    def __str__(self) -> str:
+        edges = ", ".join(f"{edge:.6g}" for edge in self.box)
+        return f"{self.name!r} at ({edges})"
+
+
 class Finding(NamedTuple):
     """One thing that is wrong with a file, or worth knowing about it."""
 
@@ -143,6 +156,7 @@ class Finding(NamedTuple):
     message: str
     line: int = 0  # 0 where the file has no lines to speak of
     image: str = ""  # the picture concerned, where that is not `file`
+    objects: tuple[LabelledBox, ...] = ()  # for the report to mark in that picture
 
     @property
     def severity(self) -> str:

@@ -33,18 +33,26 @@ def overlapping(
     a number that one side lacks, such as -1, gives no pair. Only boxes that are near in x are
     compared, a fixed number at a time, so memory grows with the objects and the pairs found.
     """
-    order, starts, counts = _candidates(first_image, first_box, second_image, second_box, least_iou)
-    found = []
-    for start, stop in _batches(counts):
-        first = np.arange(start, stop).repeat(counts[start:stop])
-        second = order[spans(starts[start:stop], counts[start:stop])]
-        iou = boxes.ious(first_box.take(first, axis=0), second_box.take(second, axis=0))
-        found.append(Pairs(first, second, iou).take(np.flatnonzero(iou >= least_iou)))
+    found = list(
+        overlapping_in_batches(first_image, first_box, second_image, second_box, least_iou)
+    )
     return Pairs(
         first=np.concatenate([pairs.first for pairs in found]),
         second=np.concatenate([pairs.second for pairs in found]),
         iou=np.concatenate([pairs.iou for pairs in found]),
     )
+
+
+def overlapping_in_batches(
+    first_image: Array, first_box: Array, second_image: Array, second_box: Array, least_iou: float
+) -> Iterator[Pairs]:
+    """Yield the pairs of `overlapping` a few at a time. Those of one first box come together."""
+    order, starts, counts = _candidates(first_image, first_box, second_image, second_box, least_iou)
+    for start, stop in _batches(counts):
+        first = np.arange(start, stop).repeat(counts[start:stop])
+        second = order[spans(starts[start:stop], counts[start:stop])]
+        iou = boxes.ious(first_box.take(first, axis=0), second_box.take(second, axis=0))
+        yield Pairs(first, second, iou).take(np.flatnonzero(iou >= least_iou))
 
 
 def _candidates(

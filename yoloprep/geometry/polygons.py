@@ -52,3 +52,13 @@ def _keyhole(polygon: Shape) -> Array:
 def clipped(outlines: Outlines, bounds: Array) -> Outlines:
     """Return the part of each outline within its box in the (N, 4) `bounds`."""
     return from_shapes(shapely.intersection(to_shapes(outlines), shapely.box(*bounds.T)))
+
+
+def ious(outlines: Outlines, others: Outlines) -> Array:
+    """Return the intersection over union of each outline with the other in its row."""
+    first = to_shapes(outlines)
+    second = to_shapes(others)
+    shared = shapely.area(shapely.intersection(first, second))
+    union = shapely.area(first) + shapely.area(second) - shared
+    ratios: Array = shared / np.maximum(union, _LEAST_AREA)
+    return ratios

@@ -107,7 +107,7 @@ def _encode(receipt: Receipt) -> bytes:
     tally = receipt.tally
     findings = [
         _StoredFinding(code, _to_bytes(file), _to_bytes(message), line, _to_bytes(image))
-        for code, file, message, line, image in tally.ledger.findings
+        for code, file, message, line, image, _ in tally.ledger.findings
     ]
     stored = _StoredReceipt(
         objects_read=tally.ledger.read,

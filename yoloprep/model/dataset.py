@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from yoloprep.core.arrays import Array, column, keeps_all, offsets, owners, spans
-from yoloprep.core.findings import Ledger
+from yoloprep.core.findings import Finding, LabelledBox, Ledger
 from yoloprep.geometry import boxes
 from yoloprep.model.skeletons import Skeleton
 from yoloprep.model.tables import SPLITS, Images, Objects
@@ -177,17 +177,31 @@ class Dataset:
 
     def report_objects(self, mask: Array, code: str, fault: str, ledger: Ledger) -> None:
         """Report a finding for each object of a mask. `fault` ends the sentence about it."""
-        images = self.images
-        objects = self.objects
         for row in np.flatnonzero(mask).tolist():
-            image = objects.image[row]
-            name = self.classes[objects.label[row]]
-            box = ", ".join(f"{edge:.6g}" for edge in objects.box[row])
-            picture = os.path.basename(images.stated_name[image] or images.path[image])
-            message = f"{name!r} at ({box}) in {picture} {fault}"
-            ledger.report(
-                code, images.origin[image], message, int(objects.line[row]), images.path[image]
-            )
+            self.report_object(row, code, fault, ledger)
+
+    def report_object(
+        self, row: int, code: str, fault: str, ledger: Ledger, *others: LabelledBox
+    ) -> None:
+        """Report a finding about the object in this row, and any others that `fault` names."""
+        images = self.images
+        image = self.objects.image[row]
+        own = self.labelled_box(row)
+        picture = os.path.basename(images.stated_name[image] or images.path[image])
+        finding = Finding(
+            code=code,
+            file=images.origin[image],
+            message=f"{own} in {picture} {fault}",
+            line=int(self.objects.line[row]),
+            image=images.path[image],
+            objects=(own, *others),
+        )
+        ledger.findings.append(finding)
+
+    def labelled_box(self, row: int) -> LabelledBox:
+        """Return the class name and the box of the object in this row."""
+        x1, y1, x2, y2 = self.objects.box[row].tolist()
+        return LabelledBox(self.classes[self.objects.label[row]], (x1, y1, x2, y2))
 
     def mark_unusable(self, mask: Array) -> Dataset:
         """Mark the images that hold the objects of a mask as unusable."""

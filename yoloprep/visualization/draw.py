@@ -90,13 +90,23 @@ def marked(picture: Image.Image, marks: list[Mark]) -> Image.Image:
     pen = ImageDraw.Draw(picture, "RGBA")
     thickness = max(_MIN_MARK_THICKNESS, round(max(picture.size) / _SIDE_PER_THICKNESS))
     for mark in reversed(marks):
-        # The line runs outside the box, so that it hides nothing and an empty box shows too.
-        [outer] = boxes.padded(np.array([mark.box]), thickness)
-        [rim] = boxes.padded(np.array([outer]), 1)
-        _draw_shape(pen, rim, [], _RIM_COLOUR, 1)
+        outer = _around(np.array(mark.box), thickness, picture.size)
+        _draw_shape(pen, boxes.padded(outer, 1), [], _RIM_COLOUR, 1)
         _draw_shape(pen, outer, [], mark.colour, thickness)
     write_captions(picture, marks)
     return picture
+
+
+def _around(box: Array, thickness: int, picture_size: transforms.Size) -> Array:
+    """Return the outer edges of a line round a box, which hides nothing and shows an empty box too.
+
+    Where the box touches the picture's edge, the line runs inside. Beyond the edge it is unseen.
+    """
+    whole = boxes.whole(np.array(picture_size))
+    outer = boxes.padded(box, thickness)
+    is_in_picture = np.abs(boxes.clipped(box, whole) - box) < 1
+    out_of_sight = boxes.clipped(outer, boxes.padded(whole, 2 * thickness))
+    return np.where(is_in_picture, boxes.clipped(outer, whole), out_of_sight)
 
 
 def _in_order_of_naming(marks: list[Mark], crowded: bool) -> list[Mark]:

@@ -8,6 +8,7 @@ from typing import Any
 import jinja2
 from PIL import Image
 
+from yoloprep.core.findings import counted
 from yoloprep.core.version import VERSION
 from yoloprep.files.folder import SIGNATURE
 from yoloprep.model.dataset import Dataset
@@ -29,7 +30,9 @@ def render_template(name: str, **values: Any) -> bytes:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(number=_number, percent=_percent, colour=_css_colour)
+    environment.filters.update(
+        number=_number, percent=_percent, colour=_css_colour, counted=counted
+    )
     page = environment.get_template(name).render(signature=SIGNATURE, version=VERSION, **values)
     return page.encode(errors="replace")
 

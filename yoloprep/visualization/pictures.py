@@ -52,6 +52,12 @@ def scene_picture(planner: RenderPlanner, scene: Scene) -> Image.Image:
 
 def load_file(path: str, side: int) -> Image.Image | None:
     """Load an image file that is in no dataset. Return None if its header is unreadable."""
+    single = dataset_of_file(path)
+    return load_picture(single, 0, side) if single else None
+
+
+def dataset_of_file(path: str) -> Dataset | None:
+    """Return a dataset of this one image, without objects; None if its header is unreadable."""
     try:
         header = read_header(path)
     except BadFileError:
@@ -62,7 +68,7 @@ def load_file(path: str, side: int) -> Image.Image | None:
         size=np.array([stored_size(header.orientation, header[:2])]),
         orientation=np.array([header.orientation]),
     )
-    return load_picture(Dataset((), images, Objects.of(0)), 0, side)
+    return Dataset((), images, Objects.of(0))
 
 
 def labelled_pictures(dataset: Dataset, side: int, workers: Workers) -> list[Image.Image]:

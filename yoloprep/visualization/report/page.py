@@ -3,10 +3,11 @@
 from yoloprep.analysis.stats import Stats
 from yoloprep.model.dataset import Dataset
 from yoloprep.visualization import pages
-from yoloprep.visualization.report.charts import HEATMAP_CELLS, make_charts
+from yoloprep.visualization.report.charts import make_charts
 from yoloprep.visualization.report.findings import finding_groups
 from yoloprep.visualization.report.gallery import make_gallery
 from yoloprep.visualization.report.new_images import new_images
+from yoloprep.visualization.report.walls import make_walls
 from yoloprep.workers import Workers
 
 _MAX_CLASSES = 2000
@@ -23,7 +24,7 @@ def render_report(
         stats=stats,
         max_classes=_MAX_CLASSES,
         charts=make_charts(dataset, stats.training.imgsz),
-        heatmap_cells=HEATMAP_CELLS,
+        walls=make_walls(dataset, workers),
         decoded_count=decoded_count,
         findings=finding_groups(dataset, stats.findings, workers),
         new_images=new_images(dataset, gallery),

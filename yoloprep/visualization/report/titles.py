@@ -1,0 +1,50 @@
+"""Headings for findings, for a reader who does not know their codes."""
+
+_TITLES = {
+    "broken-file": "Label files that cannot be read",
+    "unread-labels": "Labels in a form that cannot be read",
+    "bad-encoding": "Files in an unknown text encoding",
+    "bad-row": "Labels that make no sense",
+    "over-limit": "Impossibly large numbers",
+    "unknown-class": "Classes that are not in the class list",
+    "ambiguous-image": "Labels that fit more than one image",
+    "ambiguous-labels": "Images that fit more than one label file",
+    "ambiguous-classes": "Class lists that disagree",
+    "bad-image": "Images that cannot be opened",
+    "size-mismatch": "Labels made for an image of another size",
+    "trainer-rejects": "Files that training would skip",
+    "split-leak": "The same image is used for training and for testing",
+    "missing-image": "Labels whose image is missing",
+    "missing-split": "Listed folders that are missing",
+    "not-in-split": "Images that are in none of train, val and test",
+    "zero-area": "Boxes that cover nothing",
+    "doubled-box": "Objects that seem to be boxed twice",
+    "two-classes": "One place with two different classes",
+    "not-a-region": "Points and lines in place of boxes",
+    "shared-label": "Images that share one label file",
+    "box-off-outline": "Boxes that do not fit their outlines",
+    "damaged-image": "Images that may be damaged",
+    "near-duplicate": "Look-alike images in different splits, which flatter test scores",
+    "class-missing": "Classes that are missing from a split",
+    "similar-classes": "Class names that are nearly the same",
+    "zero-size": "Label files that give no image size",
+    "wrong-file-name": "Label files that name the wrong image",
+    "rescaled": "Images that were resized after labelling",
+    "turned": "Photos that were labelled on their side",
+    "over-edge": "Boxes that reach outside the image",
+    "swapped-corners": "Boxes with their corners swapped",
+    "repeated-row": "Labels that are written twice",
+    "repeated-image": "Images that are listed twice",
+    "split-overlap": "Images that are listed in two splits",
+    "no-label-file": "Images without a label file",
+    "unused-images": "Images that no label mentions",
+    "labels-only": "Labels without any images",
+    "exif-assumed": "Photos that the camera marked as turned",
+    "skipped-file": "Files that were not used",
+    "parent-class": "A heading in the class list",
+}
+
+
+def title_of(code: str) -> str:
+    """Return the heading for a code. A rare one is headed by its own words."""
+    return _TITLES.get(code, code.replace("-", " ").capitalize())
