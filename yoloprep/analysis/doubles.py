@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from yoloprep.analysis.matching import Pairs, overlapping_in_batches
 from yoloprep.core.arrays import ranks
 from yoloprep.core.findings import Ledger
+from yoloprep.geometry.matching import Pairs, overlapping_in_batches
 from yoloprep.model.dataset import Dataset
 from yoloprep.prepare import shapes
 
