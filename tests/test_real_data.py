@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageOps
 from pycocotools import mask as rle
 from pycocotools.coco import COCO
-from running import attempt, fails, run
+from running import attempt, codes, fails, run
 
 # Images by split, objects written, and objects dropped.
 SETS = {
@@ -71,7 +71,22 @@ def test_sets_without_a_reader_are_named_for_what_they_are(real, name, kind):
 
 def test_boxes_do_not_pass_for_the_masks_beside_them(real):
     command = f"convert voc2yolo {real}/four-photos/voc-masks -o out --task segment"
-    assert "masks" in fails(command, 2)["error"]
+    assert "no-polygon" in codes(fails(command))  # a rectangle beside the two ellipses
+    result = run(f"convert masks2yolo {real}/four-photos/voc-masks -o out --skip-bad")
+    assert result["objects"]["written"] == 2
+    assert [name for name, _ in files.labels("out")["train/shapes"]] == ["ellipse", "ellipse"]
+
+
+def test_the_masks_of_voc_outline_its_boxes(real):
+    result = run(f"convert voc2yolo {real}/voc-actions -o out --task segment")
+    assert result["objects"]["written"] == 2
+    assert result["objects"]["dropped"] == {"no-mask": 1}
+
+
+def test_a_box_with_grouped_points(real):
+    run(f"convert auto2yolo {real}/labelme-pose -o out --task pose")
+    [[row]] = files.rows("out").values()
+    assert row[7::3] == [2] * 16
 
 
 @pytest.mark.parametrize("name", ["yolo-tasks/coco8-seg", "yolo-tasks/dota8", "yolo-labelstudio"])

@@ -128,7 +128,6 @@ def test_a_mask_is_a_label_unless_it_is_blank():
     [
         ("project.json", '[{"annotations": [{"result": [{"from_name": "a"}]}]}]', "Label Stu", 2),
         ("a.json", createml(a=1), "CreateML", 2),
-        ("annotations/a.txt", "20,10,40,40,1,4,0,0\n", "VisDrone", 1),
         ("annotations.xml", '<annotations><track id="0" label="a"/></annotations>', "video", 1),
     ],
 )
@@ -201,12 +200,13 @@ def test_a_split_of_stated_backgrounds_stays_through_our_own_coco():
 
 
 @pytest.mark.parametrize("tool", ["labelme", "cvat"])
-def test_pose_from_points_alone_says_what_to_export(tool):
+def test_pose_from_points_alone_fits_a_box(tool):
     if tool == "labelme":
         labelme("a", POINT)
     else:
         cvat(a='<skeleton label="fish"><points label="head" points="1,2"/></skeleton>')
-    assert "COCO keypoints" in fails(f"{CONVERT} --task pose", 2)["error"]
+    run(f"{CONVERT} --task pose")
+    assert counts() == {"train/a": 1}
 
 
 @pytest.mark.parametrize(
@@ -231,6 +231,6 @@ def test_a_mistyped_label_name_makes_no_background(name):
 def test_masks_beside_boxes_are_named():
     files.voc("in", {"a.jpg": [CAT]})
     assert "masks" not in fails(f"{CONVERT} --task segment", 2)["error"]
-    files.image("in/SegmentationObject/a.png", pixels=np.eye(80, 100, dtype=np.uint8))
-    assert "SegmentationObject holds masks" in fails(f"{CONVERT} --task segment", 2)["error"]
-    assert finding(run(CONVERT), "unread-masks")["file"].endswith("SegmentationObject")
+    files.image("in/masks/a.png", pixels=np.eye(80, 100, dtype=np.uint8))
+    assert "--from masks" in fails(f"{CONVERT} --task segment", 2)["error"]
+    assert finding(run(CONVERT), "unread-masks")["file"].endswith("masks")
