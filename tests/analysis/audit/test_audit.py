@@ -165,3 +165,20 @@ def test_the_page_filters_suspects_and_keeps_names_as_text():
             choose("class", "1")]"""
     expected = [False, False, [True] * 4, ["missing"], 4, ["wrong-class"]]
     assert in_browser("page.html", script, 500) == expected
+
+
+@pytest.mark.parametrize(("name", "warns"), [("train", True), ("all", False)])
+def test_a_lone_split_is_training_data_only_if_it_is_named_so(name, warns):
+    files.coco(f"in/{name}.json", {"a.jpg": [{"bbox": BBOX}]}, {1: "cat"})
+    files.write("found.json", json.dumps([result(1)]))
+    audit = run(f"audit in/{name}.json --predictions found.json")
+    assert ("training-images" in codes(audit)) == warns
+
+
+def test_a_list_is_read_however_it_was_saved():
+    with_four_faults()
+    clean = run(AUDIT)
+    text = json.dumps(files.load_json("found.json"), indent=1).replace("\n", "\r\n")
+    for encoding in ("utf-8-sig", "utf-16"):
+        files.write("found.json", text.encode(encoding))
+        assert run(AUDIT) == clean

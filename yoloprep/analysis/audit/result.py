@@ -7,6 +7,7 @@ from yoloprep.analysis.audit.ranking import KINDS, NONE, Ranking
 from yoloprep.analysis.audit.scores import ClassScore, Confusion, class_scores, confusions
 from yoloprep.core.findings import Finding, Ledger, counted
 from yoloprep.core.results import Result
+from yoloprep.files.paths import name_of
 from yoloprep.model.dataset import Dataset
 from yoloprep.model.tables import SPLITS, TRAIN, Objects
 
@@ -80,9 +81,11 @@ def summarize(
 
 
 def report_training_images(audited: Dataset, whole: Dataset, ledger: Ledger) -> None:
-    """Warn of audited images in the train split. Without other splits, that name says nothing."""
+    """Warn of audited images in the train split. A dataset without splits has none."""
     count = int((audited.images.split == TRAIN).sum())
-    if count and len(whole.splits) > 1:
+    first_names = whole.images.key[0] + name_of(whole.images.origin[0])
+    has_splits = len(whole.splits) > 1 or "train" in first_names.lower()
+    if count and has_splits:
         message = f"the train split holds {count:,} of the {counted(len(audited.images), 'image')}"
         ledger.report("training-images", "", message)
 
