@@ -30,6 +30,12 @@ SETS = {
     "yolo-tasks/dota8": ({"train": 4, "val": 4}, 133, {}),
     "labelme": ({"train": 7}, 26, {"ignore-region": 2, "not-a-region": 3}),
     "dota": ({"train": 2}, 600, {"missing-image": 384}),
+    "csv-roboflow": ({"train": 7}, 148, {"zero-area": 1}),
+    "four-photos/via": ({"train": 3}, 23, {"not-a-region": 2, "repeated-row": 17}),
+    "four-photos/via/via_region_data.csv": ({"train": 3}, 23, {"not-a-region": 2}),
+    "fixtures-datumaro/kaggle_dataset/image_csv_det/ann2.csv": ({"train": 3}, 6, {}),
+    "fixtures-datumaro/open_images_dataset/v6": ({"train": 1}, 1, {"crowd": 1}),
+    "four-photos/createml": ({"train": 4}, 25, {}),
     "kitti": ({"train": 3}, 6, {"ignore-region": 4}),
     "fixtures-datumaro/voc_dataset/voc_dataset1": ({"train": 1}, 2, {}),
     "fixtures-datumaro/yolo_dataset/yolo": ({"train": 1}, 2, {}),
@@ -55,9 +61,6 @@ def test_each_set_converts_and_can_be_looked_at(real, name):
 @pytest.mark.parametrize(
     ("name", "kind"),
     [
-        ("four-photos/via", "VIA"),
-        ("labelstudio-json", "Label Studio"),
-        ("csv-roboflow", "CSV"),
         ("fixtures-datumaro/mot_dataset/mot_seq", "MOT"),
         ("fixtures-datumaro/cvat_dataset/for_video", "CVAT for video"),
     ],
@@ -171,3 +174,17 @@ def test_photos_of_every_orientation_come_out_upright(real):
     for path in files.image_files("out").values():
         upright = ImageOps.exif_transpose(Image.open(f"in/{path.name}")).resize((64, 64))
         assert np.abs(files.pixels(path) - np.array(upright, float)).mean() < 8
+
+
+def test_label_studio_polygons_cover_their_authors_masks(real):
+    result = run(f"convert auto2coco {real}/labelstudio-json/exported.json -o out")
+    assert result["objects"]["read"] == 441
+    coco = COCO("out/annotations/instances_train.json")
+    shared = either = 0
+    for id, image in coco.imgs.items():
+        ours = np.any([coco.annToMask(each) for each in coco.imgToAnns[id]], axis=0)
+        path = real / "labelstudio-json/output" / f"{image['file_name']}_mask.png"
+        theirs = np.array(Image.open(path).convert("L")) > 0
+        shared += (ours & theirs).sum()
+        either += (ours | theirs).sum()
+    assert shared / either > 0.9

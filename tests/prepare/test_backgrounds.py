@@ -65,7 +65,6 @@ def counts():
 @pytest.mark.parametrize(
     ("name", "content", "kind"),
     [
-        ("b.json", createml(b=1), "CreateML"),
         ("b.jpg.json", '{"objects": [{"classTitle": "cat"}]}', "Supervisely"),
         ("b.pts", "version: 1\n10 20\n40 60", "unknown kind"),
         ("annotations/b.ann", "10 20 40 60", "unknown kind"),
@@ -90,8 +89,8 @@ def test_labels_in_a_form_that_is_not_read_are_an_error(reader, name, content, k
 
 def test_an_empty_label_file_does_not_hide_one_with_objects():
     files.voc("in", {"a.jpg": [CAT], "b.jpg": [], "c.jpg": []})
-    files.write("in/b.json", createml(b=1))
-    files.write("in/c.json", createml(c=0))
+    files.write("in/b.json", '{"objects": [{"classTitle": "cat"}]}')
+    files.write("in/c.json", '{"objects": []}')
     errors = [each["file"] for each in fails(CONVERT)["findings"] if each["severity"] == "error"]
     assert errors == [str(Path("in/b.json").absolute())]
 
@@ -126,8 +125,8 @@ def test_a_mask_is_a_label_unless_it_is_blank():
 @pytest.mark.parametrize(
     ("name", "content", "kind", "exit_code"),
     [
-        ("project.json", '[{"annotations": [{"result": [{"from_name": "a"}]}]}]', "Label Stu", 2),
-        ("a.json", createml(a=1), "CreateML", 2),
+        ("project.json", '[{"label": [{"x": 1, "original_width": 100}]}]', "JSON-MIN", 1),
+        ("a.json", '{"objects": [{"classTitle": "cat"}]}', "Supervisely", 2),
         ("annotations.xml", '<annotations><track id="0" label="a"/></annotations>', "video", 1),
     ],
 )

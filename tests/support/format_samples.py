@@ -34,6 +34,17 @@ SOURCES = {
         '<skeleton label="狗"><points label="1" points="10.5,20"/>\n'
         '<points label="2" points="40,60"/></skeleton></image></annotations>\n'
     },
+    "csv": {"a.csv": "filename,class,xmin,ymin,xmax,ymax\na.jpg,狗,10.5,20,40,60\n"},
+    "via": {
+        "a.json": '{"a.jpg1": {"filename": "a.jpg", "regions": [\n{"shape_attributes":\n'
+        '{"name": "rect", "x": 10.5, "y": 20, "width": 29.5, "height": 40},\n'
+        '"region_attributes": {"kind": "狗"}}]}}\n'
+    },
+    "labelstudio": {
+        "a.json": '[{"data": {"image": "a.jpg"}, "annotations": [{"result": [\n'
+        '{"type": "rectanglelabels", "original_width": 100, "original_height": 80, "value":\n'
+        '{"x": 10.5, "y": 25, "width": 29.5, "height": 50, "rectanglelabels": ["狗"]}}]}]}]\n'
+    },
     "kitti": {"a.txt": "狗 0 0 0 10.5 20 40 60 1 1 1 0 0 9 0\n"},
     "dota": {"a.txt": "gsd:1\n10.5 20 40 20 40 60 10.5 60 狗 0\n"},
 }

@@ -27,6 +27,7 @@ _CODES = {
         " misplaced label file to its image's label folder.",
         "ambiguous-classes": "Remove the list that the labels were not written for, or give the"
         " right one with --names.",
+        "unclear-columns": "Say what the columns hold with --columns.",
         "other-keypoints": "Give the class the same keypoints everywhere, or use --task detect.",
         "ambiguous-keypoint": "Group each object's points with its box, and give the points of one"
         " object different names.",
@@ -95,6 +96,9 @@ _CODES = {
     "note": {
         "no-label-file": "Label it if it shows objects, and give it a label file without objects"
         " if it shows none.",
+        "unlabelled-task": "It was left out. If it shows no objects, submit it without any.",
+        "several-annotations": "The ground truth was read, or else the latest.",
+        "predictions-read": "They are a model's guesses; --min-score drops the unsure ones.",
         "no-object-left": "It is no background, so it was left out. Draw its objects as boxes.",
         "unread-masks": "--task segment reads VOC's masks with its boxes. To read masks alone, add"
         " --from masks.",

@@ -29,7 +29,12 @@ FORMATS = {
     "results": Format(reader="coco.results:READER"),
     "labelme": Format(reader="labelme:READER"),
     "cvat": Format(reader="cvat:READER", writer="cvat_writer:CvatWriter"),
+    "labelstudio": Format(
+        reader="labelstudio.reader:READER", writer="labelstudio.writer:LabelStudioWriter"
+    ),
     "createml": Format(reader="createml:READER"),
+    "via": Format(reader="via:READER"),
+    "csv": Format(reader="csv.reader:READER", writer="csv.writer:CsvWriter"),
     "kitti": Format(reader="kitti:READER"),
     "masks": Format(reader="masks.reader:READER"),
     "visdrone": Format(reader="visdrone:READER"),

@@ -10,7 +10,7 @@ import msgspec
 
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
-from yoloprep.formats.reader import Reader
+from yoloprep.formats.reader import Precedence, Reader
 from yoloprep.geometry import boxes
 from yoloprep.sources import attach, class_lists
 from yoloprep.sources.collector import Collector, RawDataset, collect
@@ -59,6 +59,7 @@ READER = Reader(
     suffix=".json",
     looks_for="a JSON list of images with coordinates",
     lists_images=True,
+    precedence=Precedence.EXPORT,
 )
 
 

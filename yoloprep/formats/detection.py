@@ -2,7 +2,7 @@
 
 from yoloprep.core.errors import UsageError
 from yoloprep.formats import AUTO, READABLE, mixed, reader_for
-from yoloprep.formats.reader import Reader
+from yoloprep.formats.reader import Precedence, Reader
 from yoloprep.formats.unread.explain import refuse_known_kinds
 from yoloprep.formats.unread.inventory import what_was_seen
 from yoloprep.sources.source import Source
@@ -33,9 +33,13 @@ def _all_readers() -> list[Reader]:
 
 
 def _matching_readers(source: Source) -> list[Reader]:
+    """Return the readers of the greatest precedence that fit the source."""
     readers = _all_readers()
-    matching = [each for each in readers if not each.is_last_resort and each.detect(source)]
-    return matching or [each for each in readers if each.is_last_resort and each.detect(source)]
+    for precedence in reversed(Precedence):
+        peers = (reader for reader in readers if reader.precedence == precedence)
+        if matching := [reader for reader in peers if reader.detect(source)]:
+            return matching
+    return []
 
 
 def _stated_reader(source: Source) -> Reader:
@@ -54,10 +58,12 @@ def _stated_reader(source: Source) -> Reader:
 
 def _detected_reader(source: Source) -> Reader:
     matching = _matching_readers(source)
+    if matching and all(reader.name in mixed.LABELIMG_FORMATS for reader in matching):
+        labelimg = _matching_labelimg_readers(source, matching[0])
+        if reader := mixed.reader_for_mix(source, labelimg):
+            return reader
     if len(matching) == 1:
         return matching[0]
-    if reader := mixed.reader_for_mix(source, matching):
-        return reader
     if matching:
         names = ", ".join(reader.name for reader in matching)
         raise UsageError(

@@ -2,9 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import IntEnum
 
 from yoloprep.sources.collector import RawDataset
 from yoloprep.sources.source import Source
+
+
+class Precedence(IntEnum):
+    """Which labels count where a source holds several formats: those of the greatest."""
+
+    MASKS = 0  # they often lie beside other labels
+    EXPORT = 1  # a table or a tool's own file, which often lies beside its conversion
+    DATASET = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +27,6 @@ class Reader:
     looks_for: str  # what `detect` looks for, to tell a user whose labels were not recognised
 
     lists_images: bool = False  # one label file describes many images
+    precedence: Precedence = Precedence.DATASET
     omits_backgrounds: bool = False  # by the format's own rule, no label file means no objects
-    is_last_resort: bool = False  # its files often lie beside other labels, which then count
     is_self_contained: bool = False  # no other file in its folder can hold labels for its images

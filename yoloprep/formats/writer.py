@@ -88,3 +88,9 @@ class Writer:
                 outcome = f"{self.MARKER} points val at test"
             ledger.report("stand-in-split", "", f"there is no val split, so {outcome}")
         return {split: serving[split] for split in SPLITS if split in serving}
+
+
+def without_first_comma(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """Yield the inside of a JSON list, from pieces whose every item has a comma before it."""
+    yield next(filter(None, pieces), b"").removeprefix(b",")
+    yield from pieces

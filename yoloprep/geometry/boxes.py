@@ -35,6 +35,11 @@ def from_xywh(xywh: Array) -> Array:
     return np.column_stack([x, y, x + width, y + height])
 
 
+def one_from_xywh(x: float, y: float, width: float, height: float) -> tuple[float, ...]:
+    """Convert a single box from left, top, width and height, without the cost of an array."""
+    return x, y, x + width, y + height
+
+
 def to_xywh(box: Array) -> Array:
     """Convert to COCO's left, top, width and height."""
     x1, y1, x2, y2 = box.T

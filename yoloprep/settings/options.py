@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from yoloprep.core.errors import UsageError
+from yoloprep.settings.columns import parse_columns
 from yoloprep.settings.fields import Settings, setting
 
 TASKS = ("detect", "segment", "pose", "obb")
@@ -90,6 +91,13 @@ class ReadOptions(Settings):
         "reading",
         metavar="FILE|a,b,c",
     )
+    columns: str | None = setting(
+        None,
+        "What a CSV file's columns hold, such as image=photo,class=species; or a role for each"
+        " column in turn, such as image,class,xmin,ymin,w,h.",
+        "reading",
+        metavar="ROLE=NAME,...",
+    )
     encoding: str | None = setting(
         None, "The encoding of text files without a BOM. Default: UTF-8.", "reading", metavar="NAME"
     )
@@ -109,6 +117,7 @@ class ReadOptions(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        parse_columns(self.columns)
         try:
             codecs.encode("", self.encoding or "utf-8").decode()
         except LookupError, TypeError, AttributeError:

@@ -2,8 +2,8 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, zip_longest
 
 import numpy as np
 
@@ -33,14 +33,18 @@ def by_stated_name(source: Source, dataset: Dataset, hints: Iterable[str]) -> Da
     return _with_paths(source, dataset, Pairing(source).find(queries))
 
 
-def by_listed_name(source: Source, dataset: Dataset) -> Dataset:
-    """Find the image files and splits, where a label file's own name may tell both."""
+def by_listed_name(source: Source, dataset: Dataset, subsets: Sequence[str] = ()) -> Dataset:
+    """Find the image files and splits, where a label file's own name may tell both.
+
+    `subsets` may give each image a word, such as `val`, that takes the place of that name.
+    """
     origins = dataset.images.origin.tolist()
     stems = {origin: stem_of(origin) for origin in set(origins)}
-    splits = {origin: split_of_file(stem) for origin, stem in stems.items()}
-    dataset = by_stated_name(source, dataset, map(stems.__getitem__, origins))
+    hints = [subset or stems[origin] for origin, subset in zip_longest(origins, subsets)]
+    splits = {hint: split_of_file(hint) for hint in set(hints)}
+    dataset = by_stated_name(source, dataset, hints)
     dataset = split_by_folders(source, dataset)
-    return with_stated_splits(dataset, map(splits.get, origins))
+    return with_stated_splits(dataset, map(splits.get, hints))
 
 
 def has_file_per_image(source: Source, dataset: Dataset) -> bool:

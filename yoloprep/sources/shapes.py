@@ -24,6 +24,12 @@ def rectangle(box: Sequence[float], clockwise: float = 0) -> list[float]:
     return _rotated(boxes.corners(np.array([box]))[0], clockwise)
 
 
+def hinged_rectangle(box: Sequence[float], clockwise: float) -> list[float]:
+    """Return the corners of an xyxy box that is rotated about its top left corner, in degrees."""
+    corners = boxes.corners(np.array([box]))[0]
+    return _rotated(corners, clockwise, corners[0])
+
+
 def ellipse(
     x: float, y: float, radius_x: float, radius_y: float, clockwise: float = 0
 ) -> list[float]:
@@ -39,8 +45,8 @@ def traced(mask: Array, left: float, top: float) -> list[list[float]]:
     return [ring.ravel().tolist() for ring in masks.trace(mask, left, top)] or [[left, top]]
 
 
-def _rotated(points: Array, clockwise: float) -> list[float]:
-    centre = points.mean(axis=0)
+def _rotated(points: Array, clockwise: float, pivot: Array | None = None) -> list[float]:
+    centre = points.mean(axis=0) if pivot is None else pivot
     moved = transforms.move_points(points - centre, transforms.turn(-clockwise)) + centre
     ring: list[float] = moved.ravel().tolist()
     return ring

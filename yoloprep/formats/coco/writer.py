@@ -13,7 +13,7 @@ from yoloprep.files.folder import Folder
 from yoloprep.files.paths import stem_of
 from yoloprep.formats.coco import encoding
 from yoloprep.formats.layout import Layout
-from yoloprep.formats.writer import Index, Writer
+from yoloprep.formats.writer import Index, Writer, without_first_comma
 from yoloprep.model.dataset import Dataset
 from yoloprep.settings.options import WriteOptions
 
@@ -89,11 +89,11 @@ class CocoWriter(Writer):
         yield encoding.categories_json(self.header, self._category_ids)
         yield b',\n"images":['
         images = _image_lines(_pieces(index, split), image_numbers, as_text, image_ids)
-        yield from _without_first_comma(images)
+        yield from without_first_comma(images)
         _require_unique(image_ids)
         yield b'],\n"annotations":['
         annotations = _annotation_lines(_pieces(index, split), annotation_numbers, image_ids)
-        yield from _without_first_comma(annotations)
+        yield from without_first_comma(annotations)
         yield b"]}\n"
 
 
@@ -143,8 +143,3 @@ def _require_unique(image_ids: list[_Ids]) -> None:
     for id, uses in Counter(chain.from_iterable(image_ids)).most_common(1):
         if uses > 1:
             raise UsageError(f"two images would get the id {id.decode()}; omit --image-ids")
-
-
-def _without_first_comma(lines: Iterator[bytes]) -> Iterator[bytes]:
-    yield next(filter(None, lines), b"").removeprefix(b",")
-    yield from lines

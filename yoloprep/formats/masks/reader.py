@@ -7,7 +7,7 @@ from yoloprep.files.images import SUFFIXES
 from yoloprep.files.paths import by_folder, folder_of, name_of
 from yoloprep.formats.masks.legend import Legend, legend_of
 from yoloprep.formats.masks.regions import read_regions
-from yoloprep.formats.reader import Reader
+from yoloprep.formats.reader import Precedence, Reader
 from yoloprep.sources import attach
 from yoloprep.sources.collector import RawDataset
 from yoloprep.sources.keypoints import UNNAMED_CLASS
@@ -52,7 +52,7 @@ READER = Reader(
     read=read,
     suffix=".png",
     looks_for="images in a folder called masks, SegmentationClass or SegmentationObject",
-    is_last_resort=True,
+    precedence=Precedence.MASKS,
 )
 
 

@@ -65,8 +65,10 @@ _KINDS = (
     Kind("KITTI labels", rf"\A[a-z]\S*( {_NUMBER}){{14}}", format="kitti"),
     Kind("DOTA labels", rf"\Aimagesource:|\A({_NUMBER} ){{8}}[a-z]", format="dota"),
     Kind("YOLO labels", rf"\A\s*\d+([ \t]+{_FRACTION}){{4}}", format="yolo"),
-    Kind(_TABLE, r"\A[^{\[<\n]*(\bx_?min\b|\bbbox|\bx1\b|encodedpixels)", format="csv"),
-    Kind(_TABLE, rf"\A[^{{\[<\n]*\.(jpe?g|png)\b.*([,;\t ]{_NUMBER}){{4}}", format="csv"),
+    Kind(_TABLE, r"\A[^{\[<\n]*(\bx_?min\b|\bbbox|\bx1\b)", format="csv"),
+    Kind("a table of run-length masks", r"\A[^{\[<\n]*encodedpixels"),
+    Kind(_TABLE, rf"\A[^{{\[<\n]*\.(jpe?g|png)\b.*([,;\t]{_NUMBER}){{4}}", format="csv"),
+    Kind("a table with spaces", rf"\A[^{{\[<\n]*\.(jpe?g|png)\b.*([, ]{_NUMBER}){{4}}"),
 )
 
 

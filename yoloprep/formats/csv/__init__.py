@@ -1,0 +1,1 @@
+"""Tables of boxes, with a row for each object."""
