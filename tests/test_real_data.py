@@ -41,6 +41,8 @@ SETS = {
     "fixtures-datumaro/yolo_dataset/yolo": ({"train": 1}, 2, {}),
     "fixtures-datumaro/yolo_dataset/yolov8_detection_with_list_of_imgs": ({"train": 1}, 2, {}),
     "fixtures-datumaro/yolo_dataset/yolov8_pose_two_values_per_point": ({"train": 1}, 1, {}),
+    "fixtures-datumaro/mot_dataset/mot_seq": ({"train": 1}, 1, {}),
+    "fixtures-datumaro/cvat_dataset/for_video": ({"train": 2}, 1, {"not-a-region": 2}),
     **{
         f"fixtures-labelformat/object_detection/{name}": ({"train": 2}, 16, {})
         for name in ("COCO", "KITTI", "PascalVOC", "YOLOv8")
@@ -56,20 +58,6 @@ def test_each_set_converts_and_can_be_looked_at(real, name):
     assert run(f"stats {real / name} --crowd drop")["images"] == SETS[name][0]
     assert run(f"preview {real / name} -o sheet.jpg --count 2")["shown"]
     assert attempt(f"report {real / name} -o page.html")[1]["shown"]
-
-
-@pytest.mark.parametrize(
-    ("name", "kind"),
-    [
-        ("fixtures-datumaro/mot_dataset/mot_seq", "MOT"),
-        ("fixtures-datumaro/cvat_dataset/for_video", "CVAT for video"),
-    ],
-)
-def test_sets_without_a_reader_are_named_for_what_they_are(real, name, kind):
-    code, result = attempt(f"convert auto2yolo {real / name} -o out")
-    assert code != 0
-    assert kind in str(result)
-    assert "broken" not in str(result)
 
 
 def test_boxes_do_not_pass_for_the_masks_beside_them(real):

@@ -127,7 +127,6 @@ def test_a_mask_is_a_label_unless_it_is_blank():
     [
         ("project.json", '[{"label": [{"x": 1, "original_width": 100}]}]', "JSON-MIN", 1),
         ("a.json", '{"objects": [{"classTitle": "cat"}]}', "Supervisely", 2),
-        ("annotations.xml", '<annotations><track id="0" label="a"/></annotations>', "video", 1),
     ],
 )
 def test_a_source_without_a_reader_is_not_called_broken(name, content, kind, exit_code):

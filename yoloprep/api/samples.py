@@ -196,7 +196,7 @@ def _load(sources: Sources, options: Options, split: str) -> tuple[Dataset, Arra
     """Return the dataset as `augment` prepares it, the rows of a split, and the findings."""
     if split not in SPLITS:
         raise UsageError(f"the split is train, val or test, not {split!r}")
-    with read_context(options, renders=True) as context:
+    with read_context(options, renders=True, keeps_files=True) as context:
         dataset = prepare.load_usable(as_paths(sources), options, context, YoloWriter)
         dataset = with_pixels(dataset, options, context)
         rows = np.flatnonzero(dataset.images.split == SPLITS.index(split))

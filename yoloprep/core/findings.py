@@ -35,6 +35,8 @@ _CODES = {
         "bad-image": "Replace the image, or save it again as JPEG or PNG.",
         "unsupported-image": "yoloprep does not read this kind of image. Export it as JPEG or PNG,"
         " with the same name and size.",
+        "bad-video": "Use the whole video that was labelled, or export the labels with their"
+        " images.",
         "size-mismatch": "Check that the labels belong to this image, and correct the size.",
         "unknown-size": "Say where the images are with --images-dir.",
         "trainer-rejects": "Convert the dataset (yolo2yolo) to mend rows; replace images.",

@@ -35,6 +35,7 @@ FORMATS = {
     "createml": Format(reader="createml:READER"),
     "via": Format(reader="via:READER"),
     "csv": Format(reader="csv.reader:READER", writer="csv.writer:CsvWriter"),
+    "mot": Format(reader="mot:READER"),
     "kitti": Format(reader="kitti:READER"),
     "masks": Format(reader="masks.reader:READER"),
     "visdrone": Format(reader="visdrone:READER"),

@@ -1,4 +1,4 @@
-"""Read CVAT for images: one XML file for many images."""
+"""Read CVAT for images or for video: one XML file for many images."""
 
 import re
 from collections.abc import Hashable, Iterable, Mapping
@@ -8,9 +8,8 @@ from yoloprep.files import text
 from yoloprep.files.images import too_large
 from yoloprep.files.paths import stem_of
 from yoloprep.files.text import Element
-from yoloprep.formats import cvat_labels
+from yoloprep.formats import cvat_labels, cvat_video
 from yoloprep.formats.reader import Reader
-from yoloprep.formats.unread.label_kinds import CVAT_VIDEO
 from yoloprep.geometry import masks
 from yoloprep.model.dataset import Dataset
 from yoloprep.model.skeletons import Skeleton
@@ -34,16 +33,22 @@ def detect(source: Source) -> bool:
 def read(source: Source) -> RawDataset:
     table: dict[str, None] = {}
     subset_of_row: dict[int, str] = {}
+    frame_of_row: dict[int, cvat_video.Frame] = {}
 
     def parse_file(path: str, collector: Collector) -> None:
         root = text.read_xml(path, source.options.encoding)
-        if root.find("track") is not None:
-            raise BadFileError("unread-labels", f"holds {CVAT_VIDEO.refusal}")
         table.update(dict.fromkeys(cvat_labels.declared_classes(root)))
         skeletons = cvat_labels.declared_skeletons(root)
+        frames = cvat_video.frames_of(root) if cvat_video.has_tracks(root) else []
+        for frame in frames:
+            frame_of_row[len(collector)] = frame
+            parse_image(frame.image, path, skeletons)
         for image in root.iterfind("image"):
-            subset_of_row[len(collector)] = image.get("subset") or stem_of(path)
-            _parse_image(image, collector, skeletons)
+            parse_image(image, path, skeletons)
+
+    def parse_image(image: Element, path: str, skeletons: Skeletons) -> None:
+        subset_of_row[len(collector)] = image.get("subset") or stem_of(path)
+        _parse_image(image, collector, skeletons)
 
     collector = Collector(source.options, file_per_image=False)
     for path in _cvat_files(source, source.chosen[".xml"]) or source.chosen[".xml"]:
@@ -56,6 +61,7 @@ def read(source: Source) -> RawDataset:
     dataset = attach.by_stated_name(source, dataset, subsets)
     dataset = attach.split_by_folders(source, dataset)
     dataset = attach.with_stated_splits(dataset, map(split_of_subset.get, subsets))
+    dataset = cvat_video.with_clips(source, dataset, frame_of_row)
     return RawDataset(dataset, class_table(table, dataset, collector))
 
 
@@ -90,7 +96,7 @@ def _parse_image(image: Element, collector: Collector, skeletons: Skeletons) -> 
     width, height = _numbers(image, "width", "height", default=0)
     collector.begin(image.get("name", ""), width, height)
     for parts in _objects(image):
-        add_object(parts, collector, skeletons)
+        _add_object(parts, collector, skeletons)
 
 
 def _objects(image: Element) -> list[list[Element]]:
@@ -116,28 +122,25 @@ def _objects(image: Element) -> list[list[Element]]:
     return objects
 
 
-def add_object(
-    parts: list[Element], collector: Collector, skeletons: Skeletons, track: Element = None
-) -> None:
-    """Add an object's shapes to the current image. In a video, their <track> names them."""
+def _add_object(parts: list[Element], collector: Collector, skeletons: Skeletons) -> None:
+    """Add an object's shapes to the current image."""
     first = parts[0]
-    owner = first if track is None else track
-    label = owner.get("label")
+    label = first.get("label")
     try:
         if first.tag in _REGION_TAGS:
-            _add_region(parts, owner, collector)
+            _add_region(parts, collector)
         elif first.tag == "points":
             points = keypoints.numbered(label or "", _coordinates(first), _flag(first))
-            collector.add_points(label or "", points, first.sourceline, group=_group(owner))
+            collector.add_points(label or "", points, first.sourceline, group=_group(first))
         elif first.tag == "skeleton":
-            _add_skeleton(first, owner, collector, skeletons)
+            _add_skeleton(first, collector, skeletons)
         else:
             collector.not_a_region(label, f"<{first.tag}>", first.sourceline)
     except BadFileError as error:
         collector.reject(error, first.sourceline)
 
 
-def _add_region(parts: list[Element], owner: Element, collector: Collector) -> None:
+def _add_region(parts: list[Element], collector: Collector) -> None:
     box: Ring = NO_BOX
     rings = []
     attributes = {}
@@ -151,9 +154,9 @@ def _add_region(parts: list[Element], owner: Element, collector: Collector) -> N
                 attributes[attribute.get("name")] = attribute.text.strip()
     # Users define attributes freely, so these two count only if they are numbers.
     score = attributes.get("score", "")
-    track = owner.get("id", "") if owner.tag == "track" else attributes.get("track", "")
+    track = attributes.get("track", "")
     collector.add(
-        owner.get("label"),
+        parts[0].get("label"),
         box,
         parts[0].sourceline,
         difficult=text.truth(attributes.get("difficult")),
@@ -162,14 +165,12 @@ def _add_region(parts: list[Element], owner: Element, collector: Collector) -> N
         score=text.number(score, "the score") if score and text.is_number(score) else None,
         track=int(track) if track and _TRACK_ID.fullmatch(track) else None,
         outline=rings,
-        group=_group(owner),
+        group=_group(parts[0]),
     )
 
 
-def _add_skeleton(
-    shape: Element, owner: Element, collector: Collector, skeletons: Skeletons
-) -> None:
-    label = text.clean_name(owner.get("label", ""))
+def _add_skeleton(shape: Element, collector: Collector, skeletons: Skeletons) -> None:
+    label = text.clean_name(shape.get("label", ""))
     elements = shape.findall("points")
     points = [
         point
@@ -184,9 +185,9 @@ def _add_skeleton(
     )
     if points:
         collector.add_points(
-            label, points, shape.sourceline, group=_group(owner), skeleton=skeleton
+            label, points, shape.sourceline, group=_group(shape), skeleton=skeleton
         )
-    elif _group(owner) is None:
+    elif _group(shape) is None:
         collector.not_a_region(label, "a skeleton with no point in the image", shape.sourceline)
 
 

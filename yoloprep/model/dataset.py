@@ -95,7 +95,10 @@ class Dataset:
         prefix = os.path.join(root, "")
         files = zip(self.images.path.tolist(), self.images.stated_name.tolist(), strict=True)
         keys = [(path.removeprefix(prefix) or name).replace(os.sep, "/") for path, name in files]
-        return replace(self.with_images(key=column(keys)), roots=(root,))
+        given = self.images.key  # a video's frames have theirs already
+        return replace(
+            self.with_images(key=np.where(given == "", column(keys), given)), roots=(root,)
+        )
 
     def with_images(self, **columns: Any) -> Dataset:
         return replace(self, images=replace(self.images, **columns))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import DatasetError, enforce
 from yoloprep.formats.writer import Writer
 from yoloprep.model.dataset import Dataset
@@ -65,6 +66,8 @@ def _merged(
 ) -> Dataset:
     """Read the sources into one dataset, in pixels and with one class table."""
     parts = [read_source(source, number, options) for number, source in enumerate(opened)]
+    if options.every > 1 and not any(any(part.dataset.images.clip) for part in parts):
+        raise UsageError("--every is for the frames of a video; for other images, use --sample")
     labels_only = not any(any(part.dataset.images.path) for part in parts)
     for number, source in enumerate(opened):
         sized = sizes.resolve_sizes(parts[number], source, labels_only)

@@ -107,6 +107,13 @@ class ReadOptions(Settings):
         "reading",
         choices=("upright", "stored"),
     )
+    every: int = setting(
+        1,
+        "Take every Nth frame of each video clip.",
+        "choosing",
+        between=(1, math.inf),
+        metavar="N",
+    )
     bit_depth: int | None = setting(
         None,
         "How many bits the 16-bit images use; 16 leaves their values as they are."

@@ -102,10 +102,7 @@ class Source:
     @cached_property
     def image_folders(self) -> dict[str, list[str]]:
         """Every file that could be one of the dataset's images, by folder. Masks are left out."""
-        files = self.files
-        if self.options.images_dir:
-            files = _by_suffix(self._walk(self.images_root, set()))
-        folders = by_folder(sorted(path for suffix in SUFFIXES for path in files[suffix]))
+        folders = by_folder(self.media(SUFFIXES))
         without_masks = {
             folder: paths
             for folder, paths in folders.items()
@@ -117,6 +114,17 @@ class Source:
     def images(self) -> list[str]:
         """The files of `image_folders`, in one list."""
         return list(chain.from_iterable(self.image_folders.values()))
+
+    def media(self, suffixes: Iterable[str]) -> list[str]:
+        """Return the files with these suffixes, from --images-dir if that was given."""
+        files = self._media_files
+        return sorted(path for suffix in suffixes for path in files.get(suffix, ()))
+
+    @cached_property
+    def _media_files(self) -> dict[str, list[str]]:
+        if self.options.images_dir:
+            return _by_suffix(self._walk(self.images_root, set()))
+        return self.files
 
     def samples(self, suffix: str) -> Iterator[str]:
         """Yield a few of the chosen files with this suffix from each folder, evenly spaced."""

@@ -106,15 +106,29 @@ def test_polygons_of_one_length_stay_polygons(corners):
     assert written() == pytest.approx(np.array(rings))
 
 
+@pytest.mark.parametrize("ending", [" 0.9 2", " 0.9 31", " 7"])
+def test_a_tracked_polygon_is_read(ending):
+    ring = [0.1, 0.1, 0.5, 0.1, 0.5, 0.6, 0.3, 0.7, 0.1, 0.6]
+    write([ring], ending)
+    run("convert yolo2yolo in -o out")
+    assert written().tolist() == [ring]
+
+
+def test_tracked_keypoints_are_read():
+    rows = with_boxes(people())
+    write(np.column_stack([rows, [0.9] * 3, [1, 2, 5]]))
+    assert run("convert yolo2yolo in -o out")["task"] == "pose"
+    assert written()[:, :6] == pytest.approx(rows[:, :6])
+
+
 @pytest.mark.parametrize("ending", [" 0.9 1", " 0.9 2", " 0.9 31", " 7"])
-@pytest.mark.parametrize("rows", [BOXES, [[0.1, 0.1, 0.5, 0.1, 0.5, 0.6, 0.3, 0.7, 0.1, 0.6]]])
-def test_a_trackers_ids_are_named(rows, ending):
-    write(rows, ending)
+def test_ids_that_repeat_in_a_frame_are_named(ending):
+    write(BOXES, ending)
     assert "tracker" in finding(fails("convert yolo2yolo in -o out"), "bad-row")["message"]
 
 
 @pytest.mark.parametrize("id", [1, 2, 31])
-def test_tracked_keypoints_are_refused(id):
+def test_keypoints_whose_ids_repeat_are_refused(id):
     write(with_boxes(people()), f" 0.9 {id}")
     assert "bad-row" in codes(fails("convert yolo2yolo in -o out"))
 

@@ -14,7 +14,7 @@ from yoloprep.formats.coco.ids import as_ids
 from yoloprep.formats.coco.mending import NO_BBOX, mend
 from yoloprep.formats.coco.schema import Annotation, BoxAnnotation, Id, Rle
 from yoloprep.geometry import boxes
-from yoloprep.model.tables import Objects
+from yoloprep.model.tables import NO_TRACK, Objects
 from yoloprep.sources.collector import keypoints_of, outlines_of
 
 # Annotations and the commas between them: a file, a start and a length, or recoded bytes.
@@ -103,6 +103,10 @@ def _decode_leniently(data: bytes | bytearray) -> tuple[list[Annotation], list[F
     return annotations, faults
 
 
+def _track(stated: Any) -> int:
+    return stated if type(stated) is int and 0 <= stated < 2**63 else NO_TRACK
+
+
 def _as_objects(annotations: list[Any], with_shapes: bool) -> Objects:
     count = len(annotations)
     bboxes = [each.bbox for each in annotations]
@@ -113,6 +117,8 @@ def _as_objects(annotations: list[Any], with_shapes: bool) -> Objects:
         "area": np.array([each.area for each in annotations], float),
         "score": np.array([each.score for each in annotations], float),
     }
+    if any(each.track_id is not None for each in annotations):
+        columns["track"] = np.array([_track(each.track_id) for each in annotations], np.int64)
     if with_shapes:
         segmentations = [each.segmentation for each in annotations]
         polygons = [each if type(each) is list else () for each in segmentations]

@@ -16,6 +16,7 @@ from yoloprep.geometry import boxes, masks
 from yoloprep.geometry.outlines import Outlines
 from yoloprep.model.dataset import Dataset
 from yoloprep.model.skeletons import Skeleton
+from yoloprep.model.tables import NO_TRACK
 
 _DECIMALS = 6
 _AREA_DECIMALS = 2 * _DECIMALS
@@ -43,6 +44,7 @@ class _Annotation(msgspec.Struct, omit_defaults=True, gc=False):
     keypoints: list[float] | None = None
     num_keypoints: int | None = None
     score: float | None = None
+    track_id: int | None = None
 
 
 def image_template(part: Dataset) -> bytes:
@@ -68,6 +70,8 @@ def annotation_template(part: Dataset, category_ids: Sequence[int], with_outline
         annotations[row].segmentation = masks.encode(objects.outline.rings(row), width, height)
     for row in where(~np.isnan(objects.score)):
         annotations[row].score = float(objects.score[row])
+    for row in where(objects.track != NO_TRACK):
+        annotations[row].track_id = int(objects.track[row])
     for row, keypoints, labelled_count in _keypoints(part):
         annotations[row].keypoints = keypoints
         annotations[row].num_keypoints = labelled_count

@@ -68,6 +68,7 @@ class BoxAnnotation(msgspec.Struct, gc=False):
     ignore: bool | None = None
     area: float | None = None
     score: float | None = None
+    track_id: Any = None  # some tools write text here, which is passed over
     attributes: _Attributes | None = None
 
 

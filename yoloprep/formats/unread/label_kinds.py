@@ -35,14 +35,12 @@ class Kind(NamedTuple):
 
 UNKNOWN = Kind("what may be labels of an unknown kind", "")
 MASKS = Kind("masks saved as images", "", format="masks")
-CVAT_VIDEO = Kind("CVAT for video", r"<track\s[^>]*label=", advice="export it as CVAT for images")
 LABELME_3 = Kind(
     "LabelMe 3 XML", r"<annotation[\s>](?=[\s\S]*<(imagesize|pt)>)[\s\S]*<deleted>", r"<object>"
 )
 _TABLE = "a table of labels (CSV or the like)"
 # The first that matches counts.
 _KINDS = (
-    CVAT_VIDEO,
     Kind("CVAT labels", r"<annotations[\s>]", r"<(box|poly|points|ellipse|mask)", "cvat"),
     LABELME_3,
     Kind("VOC labels", r"<(\w+:)?annotation[\s>/]", r"<(\w+:)?object[\s>]", "voc"),

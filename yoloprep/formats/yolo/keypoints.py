@@ -14,7 +14,7 @@ from yoloprep.core.arrays import Array
 from yoloprep.core.errors import BadFileError, UsageError
 from yoloprep.core.findings import enforce
 from yoloprep.files import text
-from yoloprep.formats.yolo.rows import BOX_VALUES, fields_of
+from yoloprep.formats.yolo.rows import BOX_VALUES, ends_in_id, fields_of
 from yoloprep.model.tables import LEAST_KEYPOINT_CONFIDENCE
 from yoloprep.sources.source import Source
 
@@ -32,13 +32,15 @@ _HALF = 0.5
 _SOME = 0.2
 
 
-def guess_keypoint_shape(source: Source, labels: Iterable[str]) -> tuple[int, int] | None:
+def guess_keypoint_shape(
+    source: Source, labels: Iterable[str], is_tracked: bool
+) -> tuple[int, int] | None:
     """Return the keypoints on each row, and the values of each, as `kpt_shape` would.
 
     Returns None for boxes, for polygons, and for keypoints with flags, which the parser knows.
     Raises UsageError if the rows could as well be polygons as keypoints.
     """
-    first_rows = islice(_read_rows(labels, source.options.encoding), _JUDGED_ROWS)
+    first_rows = islice(_read_rows(labels, source.options.encoding, is_tracked), _JUDGED_ROWS)
     long_rows = [row for row in first_rows if len(row) > BOX_VALUES + 1]
     if len(set(map(len, long_rows))) != 1:
         return None
@@ -147,10 +149,13 @@ def _share_inside(box: Array, points: Array, counted: Array) -> float:
     return float(inside[counted].mean()) if counted.any() else 0
 
 
-def _read_rows(labels: Iterable[str], encoding: str | None) -> Iterator[list[float]]:
-    """Yield each row's values without the class. Faults are left for the parser to report."""
+def _read_rows(
+    labels: Iterable[str], encoding: str | None, is_tracked: bool
+) -> Iterator[list[float]]:
+    """Yield each row's values without class and id. Faults are left for the parser to report."""
     for path in labels:
         with suppress(BadFileError, ValueError):
             for _, row in text.rows(text.read_text(path, encoding)):
                 if fields := fields_of(row.partition("#")[0]):
-                    yield list(map(float, fields[1:]))
+                    values = list(map(float, fields))
+                    yield values[1:-1] if is_tracked and ends_in_id(values) else values[1:]

@@ -5,7 +5,7 @@ import re
 
 from yoloprep.files import text
 from yoloprep.files.paths import by_folder, folder_of, stem_of
-from yoloprep.formats import visdrone
+from yoloprep.formats import mot, visdrone
 from yoloprep.formats.yolo.description import Description
 from yoloprep.formats.yolo.rows import looks_like_labels
 from yoloprep.model.tables import SPLITS
@@ -24,7 +24,9 @@ _Matches = dict[str, list[str]]  # for each label file, the images that it fits
 def holds_rows(source: Source, path: str) -> bool:
     """Tell whether a text file starts like YOLO labels."""
     head = text.peek(path, source.options.encoding)
-    return looks_like_labels(head) and not visdrone.starts_with_row(head)
+    return looks_like_labels(head) and not (
+        visdrone.starts_with_row(head) or mot.is_mot(path, head)
+    )
 
 
 def label_folders(image_folder: str) -> list[str]:

@@ -8,6 +8,7 @@ from yoloprep.core.arrays import column
 from yoloprep.core.findings import counted
 from yoloprep.files.paths import folder_of, name_of, stem_of
 from yoloprep.formats.reader import Reader
+from yoloprep.formats.yolo import tracks
 from yoloprep.formats.yolo.class_tables import Table, tables_by_folder
 from yoloprep.formats.yolo.description import Description, candidates, describe
 from yoloprep.formats.yolo.keypoints import guess_keypoint_shape, unknown_shape_error
@@ -40,14 +41,18 @@ def read(source: Source) -> RawDataset:
     description = describe(source)
     splits = listed_images(source, description)
     pairs, unlabelled = pair_labels(source, description, splits)
-    dataset = _parse_labels(source, description, pairs)
+    labels = (label for label, _ in pairs)
+    is_tracked = tracks.are_tracked(source, labels, _has_outline_task(source, description))
+    dataset = _parse_labels(source, description, pairs, is_tracked)
     dataset = attach.with_unlabelled(source, dataset, unlabelled)
     dataset = attach.split_by_folders(source, dataset)
     if splits:
         dataset = _with_listed_splits(dataset, splits)
     elif not description.places:
         dataset = split_lists.applied(source, dataset)
-    if not _has_outline_task(source, description):
+    if is_tracked:
+        dataset = tracks.as_clips(source, dataset)
+    elif not _has_outline_task(source, description):
         dataset = _without_tracked(source, dataset)
     dataset = _with_shapes(source, dataset, description)
     dataset = replace(dataset, channels=description.channels)
@@ -70,14 +75,14 @@ def _has_outline_task(source: Source, description: Description) -> bool:
 
 
 def _parse_labels(
-    source: Source, description: Description, pairs: list[tuple[str, str]]
+    source: Source, description: Description, pairs: list[tuple[str, str]], is_tracked: bool
 ) -> Dataset:
     """Parse each (label file, image) pair with the class table of its folder."""
     labels = [label for label, _ in pairs]
     tables = tables_by_folder(source, description, labels)
     keypoint_shape = description.keypoint_shape
     if not keypoint_shape and not _has_outline_task(source, description):
-        keypoint_shape = guess_keypoint_shape(source, labels)
+        keypoint_shape = guess_keypoint_shape(source, labels, is_tracked)
 
     groups: dict[Table, list[tuple[str, str]]] = {table: [] for table in tables.values()}
     group_of_folder = {folder: groups[table] for folder, table in tables.items()}
@@ -85,7 +90,9 @@ def _parse_labels(
         group_of_folder[folder_of(label)].append((label, image))
     parts = []
     for table, group in groups.items():
-        part = collect(source, RowParser(table, keypoint_shape), [label for label, _ in group])
+        part = collect(
+            source, RowParser(table, keypoint_shape, is_tracked), [label for label, _ in group]
+        )
         names = [name_of(image) if image else stem_of(label) for label, image in group]
         paths = [image for _, image in group]
         part = part.with_images(stated_name=column(names), path=column(paths))

@@ -1,7 +1,7 @@
 """Parse the rows of a YOLO label file.
 
 A row is a class index, then a box (`cx cy w h`), a box with keypoints, or a polygon, and perhaps
-a confidence. Coordinates are fractions of the image.
+a confidence and a tracker's id. Coordinates are fractions of the image.
 """
 
 import codecs
@@ -18,7 +18,7 @@ from yoloprep.sources.collector import NO_BOX, Collector
 
 BOX_VALUES = 4
 BOX_FIELDS = 5  # with the class
-TRACKED = "ends like a tracker's row; remove the column of ids"
+TRACKED = "ends like a tracker's row, but the labels as a whole are not a tracker's"
 _ANGLED = "may end in an angle column; an oriented box is read as four corners, with --task obb"
 
 # Beyond these a value is no overshoot, but pixels or percent.
@@ -29,6 +29,7 @@ _LOWEST_TRAINABLE = -0.01
 _HIGHEST_TRAINABLE = 1.01
 _LARGEST_PIXEL_VALUE = 1e4  # rows in pixels are recognised, so that their fault can be named
 
+_HIGHEST_ID = 2**31
 _NO_KEYPOINTS = (0, 0)
 _VISIBLE = 2
 _FLAGS = {0, 1, _VISIBLE}
@@ -63,6 +64,13 @@ def looks_like_labels(head: str) -> bool:
     )
 
 
+def ends_in_id(values: list[float]) -> bool:
+    """Tell whether a row, with its class, could be a shape in fractions and a tracker's id."""
+    if len(values) <= BOX_FIELDS or not values[-1].is_integer():
+        return False
+    return 1 <= values[-1] <= _HIGHEST_ID and max(values[1:-1]) < _HIGHEST_FRACTION
+
+
 def unnamed(index: int) -> str:
     """Return the name of a class that no list names."""
     return f"class_{index}"
@@ -74,6 +82,7 @@ class RowParser:
 
     names: tuple[str, ...]  # by class index; empty if the dataset has no list
     keypoint_shape: tuple[int, int] | None  # as `kpt_shape`: keypoints, and values for each
+    is_tracked: bool = False  # whether rows end in an id
 
     def __call__(self, path: str, collector: Collector) -> None:
         data = text.read_bytes(path)
@@ -104,12 +113,21 @@ class RowParser:
 
     def _add_rows(self, content: str, collector: Collector, faults: _Faults) -> None:
         rows = _numeric_rows(content, collector, faults)
+        tracks = {
+            line: int(values.pop())
+            for line, values in rows
+            if self.is_tracked and ends_in_id(values)
+        }
+        if tracks:
+            faults["has a column of tracker's ids"] = min(tracks)
         # One odd value at the end of a polygon is a confidence only if every row has it.
         all_scored = all(len(values) % 2 == 0 for _, values in rows)
         kinds = set()
         for line, values in rows:
             try:
-                kinds.add(self._add_row(values, line, all_scored, collector, faults))
+                kinds.add(
+                    self._add_row(values, line, tracks.get(line), all_scored, collector, faults)
+                )
             except BadFileError as error:
                 collector.reject(error, line)
         if len(kinds) > 1:
@@ -119,6 +137,7 @@ class RowParser:
         self,
         values: list[float],
         line: int,
+        track: int | None,
         all_scored: bool,
         collector: Collector,
         faults: _Faults,
@@ -140,13 +159,13 @@ class RowParser:
             keypoints = _keypoints(numbers[BOX_VALUES:], values_each, line, faults)
             box = numbers[:BOX_VALUES]
             _check_range(box, sum(numbers), line, faults)
-            collector.add(name, box, line, score=score, keypoints=keypoints)
+            collector.add(name, box, line, score=score, track=track, keypoints=keypoints)
             return "pose"
         _check_range(numbers, sum(numbers), line, faults)
         if len(numbers) > BOX_VALUES:
-            collector.add(name, NO_BOX, line, score=score, outline=[numbers])
+            collector.add(name, NO_BOX, line, score=score, track=track, outline=[numbers])
             return "polygon"
-        collector.add(name, numbers, line, score=score)
+        collector.add(name, numbers, line, score=score, track=track)
         return "box"
 
     @cached_property

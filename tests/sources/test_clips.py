@@ -1,0 +1,173 @@
+"""Video frames: CVAT tracks, MOT and trackers' rows, from images or from the video file."""
+
+import json
+import os
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+import yoloprep
+from yoloprep import Options
+
+FRAMES = 12
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def write(path, content):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def left_of(frame):
+    return 4 + 8 * frame
+
+
+def picture(frame):
+    """A white square of 16 pixels, which moves to the right."""
+    pixels = np.zeros((48, 128, 3), np.uint8)
+    pixels[16:32, left_of(frame) : left_of(frame) + 16] = 255
+    return pixels
+
+
+def video(path, frames=FRAMES):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    writer = cv2.VideoWriter(path, cv2.VideoWriter.fourcc(*"mp4v"), 10, (128, 48))
+    for frame in range(frames):
+        writer.write(picture(frame))
+    writer.release()
+
+
+def images(pattern, first):
+    for frame in range(FRAMES):
+        write(pattern % (frame + first), cv2.imencode(".png", picture(frame))[1].tobytes())
+
+
+def track(frames=range(FRAMES), offset=0, task=""):
+    boxes = "".join(
+        f'<box frame="{n + offset}" xtl="{left_of(n)}" ytl="16" xbr="{left_of(n) + 16}" ybr="32"/>'
+        for n in frames
+    )
+    return f'<track id="7" label="square" task_id="{task}">{boxes}</track>'
+
+
+def cvat(frames=range(FRAMES)):
+    meta = f"<meta><task><size>{FRAMES}</size></task></meta>"
+    write("in/annotations.xml", f"<annotations>{meta}{track(frames)}</annotations>")
+
+
+def mot(folder="in"):
+    rows = [f"{n + 1},7,{left_of(n)},16,16,16,1,1,1\n" for n in range(FRAMES)]
+    write(f"{folder}/gt/gt.txt", "".join(rows))
+
+
+def tracker():
+    for n in range(FRAMES):
+        box = f"{(left_of(n) + 8) / 128} 0.5 0.125 {1 / 3}"
+        write(f"in/labels/walk_{n + 1}.txt", f"0 {box} 0.9 7\n")
+
+
+def assert_boxes_on_squares(count, **options):
+    yoloprep.convert("in", "out", "coco", Options(**options))
+    coco = json.loads(next(Path("out/annotations").glob("*.json")).read_text())
+    names = {image["id"]: image["file_name"] for image in coco["images"]}
+    assert len(names) == len(coco["annotations"]) == count
+    for annotation in coco["annotations"]:
+        pixels = cv2.imread(str(next(Path("out").rglob(names[annotation["image_id"]]))), 0)
+        painted = cv2.boundingRect((pixels > 128).astype(np.uint8))
+        assert annotation["bbox"] == pytest.approx(painted, abs=0.01)
+        assert annotation["track_id"] == 7
+    assert yoloprep.read("out")[0].objects.track.tolist() == [7] * count
+
+
+@pytest.mark.parametrize("labels", [cvat, mot, tracker])
+@pytest.mark.parametrize("every", [1, 5])
+def test_frames_come_from_the_video(labels, every):
+    labels()
+    video("in/walk.mp4")
+    assert_boxes_on_squares(len(range(0, FRAMES, every)), every=every, images="symlink")
+
+
+@pytest.mark.parametrize(
+    ("labels", "pattern", "first"),
+    [
+        (cvat, "in/images/frame_%06d.PNG", 0),
+        (mot, "in/img1/%06d.png", 1),
+        (mot, "in/img1/frame_%06d.PNG", 0),
+        (tracker, "in/images/walk_%d.png", 1),
+    ],
+)
+def test_frames_come_from_images(labels, pattern, first):
+    labels()
+    images(pattern, first)
+    assert_boxes_on_squares(FRAMES)
+
+
+def test_boxes_move_evenly_between_keyframes():
+    cvat([0, 4, FRAMES - 1])
+    video("in/walk.mp4")
+    assert_boxes_on_squares(FRAMES)
+
+
+def test_a_project_numbers_its_tasks_through():
+    tasks = "".join(
+        f"<task><id>{name}</id><size>{FRAMES}</size><source>{name}.mp4</source></task>"
+        for name in "ab"
+    )
+    meta = f"<meta><project><tasks>{tasks}</tasks></project></meta>"
+    tracks = track(task="a") + track(offset=FRAMES, task="b")
+    write("in/annotations.xml", f"<annotations>{meta}{tracks}</annotations>")
+    video("in/a.mp4")
+    video("in/b.mp4")
+    assert_boxes_on_squares(2 * FRAMES)
+
+
+def test_a_clip_stays_in_one_split():
+    for name in "abcd":
+        mot(f"in/{name}")
+        for frame in range(FRAMES):
+            noise = np.random.default_rng([ord(name), frame]).integers(0, 255, (48, 128), np.uint8)
+            write(f"in/{name}/img1/{frame + 1:06d}.png", cv2.imencode(".png", noise)[1].tobytes())
+    dataset, _ = yoloprep.read("in", Options(split="50/50"))
+    assert len(set(zip(dataset.images.clip, dataset.images.split, strict=True))) == 4
+    assert dataset.splits == ["train", "val"]
+
+
+def test_shards_agree_on_the_frames_of_a_video():
+    cvat()
+    video("in/walk.mp4")
+    yoloprep.augment("in", "a.zip")
+    for shard in ("0/2", "1/2"):
+        yoloprep.augment("in", "b.zip", options=Options(shard=shard))
+    assert Path("a.zip").read_bytes() == Path("b.zip").read_bytes()
+
+
+def test_a_video_that_is_too_short_is_refused():
+    mot()
+    video("in/walk.mp4", FRAMES - 1)
+    with pytest.raises(yoloprep.DatasetError) as caught:
+        yoloprep.convert("in", "out")
+    assert [(each.code, each.file) for each in caught.value.findings] == [
+        ("bad-video", os.path.abspath("in/walk.mp4"))
+    ]
+
+
+def test_mot_rows_to_ignore_are_counted():
+    write("in/gt/gt.txt", "1,1,4,16,16,16,1,1,1\n1,2,40,16,16,16,0,8,1\n")
+    images("in/img1/%06d.png", 1)
+    summary = yoloprep.convert("in/gt/gt.txt", "out")
+    assert (summary.objects.written, summary.objects.dropped) == (1, {"crowd": 1})
+
+
+def test_ids_without_confidences_are_read_and_angles_are_not():
+    images("in/%d.png", 0)
+    write("in/0.txt", "0 0.5 0.5 0.1 0.1 1\n0 0.2 0.2 0.1 0.1 2\n")
+    assert yoloprep.read("in")[0].objects.track.tolist() == [1, 2]
+    write("in/0.txt", "0 0.5 0.5 0.1 0.1 45\n0 0.2 0.2 0.1 0.1 30\n")
+    with pytest.raises(yoloprep.DatasetError):
+        yoloprep.read("in")
