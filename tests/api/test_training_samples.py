@@ -212,6 +212,41 @@ def test_a_running_worker_follows_the_epoch_and_the_recipe(method, monkeypatch):
     assert samples.epoch == 7
 
 
+def run_rank(samples):
+    """Starts a worker before it first sets the epoch."""
+    context = multiprocessing.get_context("fork")
+    ours, theirs = context.Pipe()
+    context.Process(target=serve, args=(samples, theirs), daemon=True).start()
+    samples.set_epoch(4)
+    ours.send(0)
+    assert list(ours.recv()) == ["0__aug5"]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_rank_reaches_its_own_workers_alone():
+    cats(2)
+    samples = Samples("in", MOSAIC, ONE_CORE)
+    rank = multiprocessing.get_context("fork").Process(target=run_rank, args=(samples,))
+    rank.start()
+    rank.join()
+    assert (rank.exitcode, samples.epoch) == (0, 0)
+
+
+def test_bands_and_sixteen_bits_are_kept():
+    cats(1)
+    deep = np.arange(8000, dtype=np.uint16).reshape(80, 100) * 8
+    Image.fromarray(deep).save("in/0.png")
+    image = Samples("in", Recipe(), ONE_CORE, cache=True)[0].image
+    np.testing.assert_array_equal(image, np.dstack([deep] * 3), strict=True)
+
+    files.voc("bands", {"0.tiff": [("cat", (10, 20, 60, 60))]})
+    first, *others = [Image.new("L", (100, 80), band) for band in range(5)]
+    first.save("bands/0.tiff", save_all=True, append_images=others)
+    image = Samples("bands", Recipe(), ONE_CORE, cache=True)[0].image
+    assert image.shape == (80, 100, 5)
+    assert image[0, 0].tolist() == [0, 1, 2, 3, 4]
+
+
 def test_a_pickled_copy_is_equal_and_independent():
     cats(4)
     samples = Samples("in", MOSAIC, ONE_CORE, cache=True)

@@ -40,7 +40,7 @@ class ImageCache:
         _require_room(expected_bytes)
 
         self._entries: dict[tuple[str, Point], _Entry] = {}
-        self._buffer_bytes = expected_bytes // _BUFFERS
+        self._buffer_bytes = math.ceil(expected_bytes / _BUFFERS)
         self._buffer = SharedBytes(self._buffer_bytes)
         self._used_bytes = 0  # of that buffer
         with ThreadPoolExecutor(threads) as pool:

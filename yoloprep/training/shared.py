@@ -3,6 +3,8 @@
 import os
 import pickle
 import struct
+import sys
+import weakref
 import zlib
 from multiprocessing.context import get_spawning_popen
 from multiprocessing.sharedctypes import RawArray
@@ -37,7 +39,8 @@ class SharedBytes:
 class SharedValue[T]:
     """A small value whose changes reach child processes that are already running.
 
-    A child that sets the value gets one of its own, so ranks never change each other's.
+    A child that sets the value, or starts children itself, gets one of its own. Each rank of a job
+    thus reaches its own workers, and no other rank's.
     """
 
     def __init__(self, value: T) -> None:
@@ -45,6 +48,7 @@ class SharedValue[T]:
         self._header = b""  # of the value that was last unpickled
         self._value = value
         self.set(value)
+        _VALUES.add(self)
 
     def set(self, value: T) -> None:
         data = pickle.dumps(value)
@@ -63,3 +67,27 @@ class SharedValue[T]:
                 self._value = pickle.loads(data)
                 self._header = header
         return self._value
+
+    def take_over(self) -> None:
+        """Stop following the parent's value, so that children follow this process."""
+        if self._owner != os.getpid():
+            self.set(self.get())
+
+    def __getstate__(self) -> dict[str, Any]:
+        if get_spawning_popen() is not None:
+            self.take_over()
+        return vars(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        _VALUES.add(self)
+
+
+def _take_over_all() -> None:
+    for value in _VALUES:
+        value.take_over()
+
+
+_VALUES: weakref.WeakSet[SharedValue[Any]] = weakref.WeakSet()
+if sys.platform != "win32":  # which cannot fork
+    os.register_at_fork(before=_take_over_all)
