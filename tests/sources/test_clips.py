@@ -108,6 +108,14 @@ def test_frames_come_from_images(labels, pattern, first):
     assert_boxes_on_squares(FRAMES)
 
 
+@pytest.mark.parametrize("to", ["csv", "cvat"])
+def test_track_ids_are_written_and_read_back(to):
+    mot()
+    images("in/img1/%06d.png", 1)
+    yoloprep.convert("in", "out", to)
+    assert yoloprep.read("out")[0].objects.track.tolist() == [7] * FRAMES
+
+
 def test_boxes_move_evenly_between_keyframes():
     cvat([0, 4, FRAMES - 1])
     video("in/walk.mp4")

@@ -155,6 +155,11 @@ def truth(text: str | None) -> bool:
     return bool(re.fullmatch(r"true|yes|[0.,]*[1-9][\d.,]*", (text or "").strip().lower()))
 
 
+def track_id(text: str) -> int | None:
+    """Parse the id of a track. Anything but a whole number from 0 is no id."""
+    return int(text) if text and re.fullmatch(r" *[0-9]{1,18} *", text) else None
+
+
 def clean_name(text: str) -> str:
     """Return a class name on one line, without spaces at its ends."""
     name = text.strip()

@@ -21,7 +21,6 @@ _ROOT_TAG = re.compile(r"<annotations[\s>]")
 _REGION_TAGS = ("box", "polygon", "ellipse", "mask")
 _EDGES = ("xtl", "ytl", "xbr", "ybr")
 _NO_GROUP = "0"
-_TRACK_ID = re.compile("[0-9]{1,18}")
 
 Skeletons = Mapping[str, Skeleton]  # by label
 
@@ -163,7 +162,7 @@ def _add_region(parts: list[Element], collector: Collector) -> None:
         truncated=text.truth(attributes.get("truncated")),
         crowd=text.truth(attributes.get("is_crowd")),
         score=text.number(score, "the score") if score and text.is_number(score) else None,
-        track=int(track) if track and _TRACK_ID.fullmatch(track) else None,
+        track=text.track_id(track),
         outline=rings,
         group=_group(parts[0]),
     )

@@ -35,6 +35,7 @@ USUAL_HEADINGS = {
     "difficult": ("difficult",),
     "truncated": ("truncated istruncated",),
     "crowd": ("crowd iscrowd isgroupof",),
+    "track": ("track trackid",),
 }
 _BOX_HEADINGS = {"x", "bboxx"}.union(
     *(group.split() for role in ("xmin", "cx", "bbox") for group in USUAL_HEADINGS[role])

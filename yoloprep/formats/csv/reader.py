@@ -150,11 +150,13 @@ def _add_object(cells: list[str], line: int, columns: Columns, collector: Collec
     if len(box) != 4:
         raise BadFileError("bad-row", f"the box has {len(box)} numbers, not 4")
     score = cells[roles["score"]].strip() if "score" in roles else ""
+    track = cells[roles["track"]] if "track" in roles else ""
     collector.add(
         UNNAMED_CLASS if name is None else _class_name(name),
         text.numbers(box, columns.box * 4),
         line,
         score=text.number(score, "the score") if score else None,
+        track=text.track_id(track),
         difficult="difficult" in roles and text.truth(cells[roles["difficult"]]),
         truncated="truncated" in roles and text.truth(cells[roles["truncated"]]),
         crowd="crowd" in roles and text.truth(cells[roles["crowd"]]),

@@ -9,15 +9,18 @@ from yoloprep.files.spreadsheet import text_cell
 from yoloprep.formats.layout import Layout
 from yoloprep.formats.writer import Index, Writer
 from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import NO_TRACK
 
 _DECIMALS = 6
-_HEADING = b"filename,width,height,class,xmin,ymin,xmax,ymax,score,difficult,truncated,crowd\n"
-_OBJECT = "%s,%.13g,%.13g,%.13g,%.13g,%s,%d,%d,%d"
+_HEADING = (
+    b"filename,width,height,class,xmin,ymin,xmax,ymax,score,difficult,truncated,crowd,track\n"
+)
+_OBJECT = "%s,%.13g,%.13g,%.13g,%.13g,%s,%d,%d,%d,%s"
 _NO_OBJECT = "," * _OBJECT.count(",")
 
 
 class CsvWriter(Writer):
-    """Writes TensorFlow's columns, then scores and flags. A background is a row without a box."""
+    """Writes TensorFlow's columns, then scores, flags and tracks. A background has no box."""
 
     LAYOUT = Layout(images="images/{split}", index="{split}.csv")
     MARKER = "classes.csv"
@@ -52,6 +55,7 @@ def _object_cells(part: Dataset) -> list[str]:
         objects.difficult.tolist(),
         objects.truncated.tolist(),
         objects.crowd.tolist(),
+        ("" if track == NO_TRACK else track for track in objects.track.tolist()),
         strict=True,
     )
     return [_OBJECT % row for row in rows]
