@@ -13,7 +13,16 @@ def source(rows, folder="in"):
     files.write(f"{folder}/annotations/a.txt", rows)
 
 
-@pytest.mark.parametrize("row", [CAR, CAR + ",", "\ufeff" + CAR + "\r\n", CAR.replace(",", ", ")])
+@pytest.mark.parametrize(
+    "row",
+    [
+        CAR,
+        CAR + ",",
+        "\ufeff" + CAR + "\r\n",
+        CAR.replace(",", ", "),
+        CAR.replace(",", ";") + "\n;;;",
+    ],
+)
 def test_ignored_rows_are_counted(row):
     source(f"{row}\n1,1,9,9,0,0,0,0\n1,1,9,9,0,11,0,0\n")
     result, labels = converted()

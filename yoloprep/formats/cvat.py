@@ -126,7 +126,10 @@ def _add_object(parts: list[Element], collector: Collector, skeletons: Skeletons
     first = parts[0]
     label = first.get("label")
     try:
-        if first.tag in _REGION_TAGS:
+        if len(parts) == 1 and _is_bare_box(first):  # the usual case, quickly
+            edges = text.numbers(list(map(first.get, _EDGES)), _EDGES)
+            collector.add(label, edges, first.sourceline, group=_group(first))
+        elif first.tag in _REGION_TAGS:
             _add_region(parts, collector)
         elif first.tag == "points":
             points = keypoints.numbered(label or "", _coordinates(first), _flag(first))
@@ -137,6 +140,10 @@ def _add_object(parts: list[Element], collector: Collector, skeletons: Skeletons
             collector.not_a_region(label, f"<{first.tag}>", first.sourceline)
     except BadFileError as error:
         collector.reject(error, first.sourceline)
+
+
+def _is_bare_box(shape: Element) -> bool:
+    return shape.tag == "box" and not len(shape) and shape.get("rotation") is None
 
 
 def _add_region(parts: list[Element], collector: Collector) -> None:
@@ -235,4 +242,4 @@ def _rotation(shape: Element) -> float:
 
 def _numbers(element: Element, *names: str, default: float | None = None) -> list[float]:
     """Parse these attributes. Without a default, one that is absent is a fault."""
-    return [text.number(element.get(name, default), name) for name in names]
+    return text.numbers([element.get(name, default) for name in names], names)

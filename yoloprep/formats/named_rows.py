@@ -10,7 +10,7 @@ from yoloprep.sources import attach, class_lists
 from yoloprep.sources.collector import Collector, RawDataset, collect
 from yoloprep.sources.source import Source
 
-_JUDGED_ROWS = 3  # of each file, when telling the format
+JUDGED_ROWS = 3  # of each file, when telling the format
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class RowFormat:
         return files or [path for path in source.chosen[".txt"] if path not in not_labels]
 
     def _holds_labels(self, source: Source, path: str) -> bool:
-        rows = text.rows(text.peek(path, source.options.encoding))[:_JUDGED_ROWS]
+        rows = text.rows(text.peek(path, source.options.encoding))[:JUDGED_ROWS]
         return any(self.recognises(row.split()) for _, row in rows)
 
     def _parse_file(self, path: str, collector: Collector) -> None:
