@@ -164,12 +164,12 @@ def out_option(help: str, metavar: str = "OUT", required: bool = True) -> Decora
     return option("-o", "--out", required=required, metavar=metavar, type=click.Path(), help=help)
 
 
-def to_option() -> Decorator:
+def to_option(default: str | None = "yolo") -> Decorator:
     """Declare `--to`."""
     return option(
         "--to",
         type=click.Choice(WRITABLE),
-        default="yolo",
+        default=default,
         show_default=True,
         help="The format of OUT.",
     )

@@ -1,25 +1,29 @@
 """The command `yoloprep convert`."""
 
+import os
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
 
 import yoloprep
 from yoloprep.cli.options import (
     WRITING,
     Command,
-    common_parameters,
+    json_option,
     options_of,
     out_option,
     settings_of,
+    to_option,
     typed_values,
 )
 from yoloprep.cli.sources import resolve_sources
 from yoloprep.cli.summary import print_summary
 from yoloprep.core.errors import UsageError, suggestion
-from yoloprep.formats import AUTO, READABLE, WRITABLE
+from yoloprep.formats import AUTO, FORMATS, READABLE, WRITABLE
 from yoloprep.settings.commands import Fit
 from yoloprep.settings.options import Options
 
@@ -34,41 +38,95 @@ def _one_of(names: Sequence[str]) -> str:
 
 _HELP = f"""Convert datasets to another format. Several sources are merged.
 
-FROM is {_one_of([AUTO, *READABLE])}, and TO is {_one_of(WRITABLE)}.
 SRC is a dataset's folder, its label folder, a COCO JSON, a data.yaml,
 or - for a list of label files on standard input.
+Name the new format with --to, or both formats before SRC as FROM2TO, such as voc2yolo.
+FROM is {_one_of([AUTO, *READABLE])}, and TO is {_one_of(WRITABLE)}.
 
 \b
 Examples:
-  yoloprep convert voc2yolo VOCdevkit -o data
+  yoloprep convert VOCdevkit --to yolo -o data
   yoloprep convert coco2yolo coco -o data --task segment --images link
-  yoloprep convert auto2yolo phone roboflow cvat -o data --classes old.yaml --split 80/10/10
+  yoloprep convert phone roboflow cvat --to yolo -o data --classes old.yaml --split 80/10/10
   find labels -name '*.xml' | yoloprep convert voc2coco - -o data
 """
 
 
-def _complete_direction(
-    _context: click.Context, _parameter: click.Parameter, typed: str
-) -> list[str]:
-    return [direction for direction in _DIRECTIONS if direction.startswith(typed)]
+def _complete_word(
+    context: click.Context, _parameter: click.Parameter, typed: str
+) -> list[CompletionItem]:
+    """Offer the FROM2TO words that start with what was typed, and else let the shell list files."""
+    may_be_direction = not context.params.get("sources") and not context.params.get("to")
+    directions = [each for each in _DIRECTIONS if may_be_direction and each.startswith(typed)]
+    return list(map(CompletionItem, directions)) or [CompletionItem(typed, type="file")]
 
 
 @click.command(
     cls=Command, help=_HELP, short_help="Convert between formats; merge, edit classes and split."
 )
-@click.argument("direction", metavar="FROM2TO", shell_complete=_complete_direction)
+@click.argument(
+    "sources", metavar="[FROM2TO] SRC...", nargs=-1, required=True, shell_complete=_complete_word
+)
 @out_option("The folder to write.")
+@to_option(default=None)
 @options_of(Fit)
-@common_parameters([group for group in WRITING if group != "format"])
-def convert(direction: str, out: str, as_json: bool, **values: Any) -> None:
-    direction = direction.lower()
-    if direction not in _DIRECTIONS:
-        raise UsageError(f"FROM2TO cannot be {direction!r}; {suggestion(direction, _DIRECTIONS)}")
-    source_format, to = _DIRECTIONS[direction]
-    options = replace(settings_of(Options, values), source_format=source_format)
+@options_of(Options, WRITING)
+@json_option()
+def convert(out: str, to: str | None, as_json: bool, **values: Any) -> None:
+    options = settings_of(Options, values)
+    words = values["sources"]
+    if _starts_with_direction(words, to):
+        source_format, to = _formats_of(words[0], options.source_format, to)
+        options = replace(options, source_format=source_format)
+        words = words[1:]
+    if not words:
+        raise UsageError(f"name a dataset too: yoloprep convert {values['sources'][0]} SRC")
+    if not to or (words[0].lower() in FORMATS and not os.path.exists(words[0])):
+        raise UsageError(_advice(words, to, out))
     fit = settings_of(Fit, values)
     if not fit.imgsz and typed_values(Fit, values):
         raise UsageError("--fit needs --imgsz")
-    sources = resolve_sources(values["sources"])
-    summary = yoloprep.convert(sources, out, to, options, fit=fit)
+    summary = yoloprep.convert(resolve_sources(words), out, to, options, fit=fit)
     print_summary(summary, as_json, options.quiet)
+
+
+def _starts_with_direction(words: Sequence[str], to: str | None) -> bool:
+    """Tell whether the first word is FROM2TO. Beside --to, a folder of that name is a source."""
+    return words[0].lower() in _DIRECTIONS and not (to and os.path.exists(words[0]))
+
+
+def _formats_of(direction: str, stated_from: str, stated_to: str | None) -> tuple[str, str]:
+    """Return the two formats of FROM2TO. Raise UsageError if --from or --to names another."""
+    source_format, to = _DIRECTIONS[direction.lower()]
+    if source_format == AUTO:
+        source_format = stated_from
+    if stated_from not in (AUTO, source_format):
+        raise UsageError(f"{direction} and --from {stated_from} disagree; leave one of them out")
+    if stated_to not in (None, to):
+        raise UsageError(f"{direction} and --to {stated_to} disagree; leave one of them out")
+    return source_format, to
+
+
+def _advice(words: Sequence[str], to: str | None, out: str) -> str:
+    """Say what to type, where the words lack the new format, or start with only one format."""
+
+    def command(sources: Sequence[str], *options: str) -> str:
+        return shlex.join(["yoloprep", "convert", *sources, *options, "-o", out])
+
+    first, *rest = words
+    name = first.lower()
+    if rest and name in READABLE and to:
+        return f"to read {name}, type: {command(rest, '--from', name, '--to', to)}"
+    if to:
+        return f"{first} does not exist; to convert a dataset, type: {command(['SRC'], '--to', to)}"
+    if rest and name in FORMATS:
+        lines = [f"{first} alone does not say whether to read or to write that format."]
+        if name in WRITABLE:
+            lines.append(f"  To write it: {command(rest, '--to', name)}")
+        if name in READABLE:
+            lines.append(f"  To read it:  {command(rest, '--from', name, '--to', 'FORMAT')}")
+        return "\n".join(lines)
+    if rest and "2" in first and not os.path.exists(first):
+        return f"FROM2TO cannot be {name!r}; {suggestion(name, _DIRECTIONS)}"
+    example = command(words, "--to", "yolo")
+    return f"name the format to write ({_one_of(WRITABLE)}), as in: {example}"
