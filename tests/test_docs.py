@@ -37,6 +37,12 @@ def test_the_readme(sample):
     assert files.pixels("docs/sample.jpg").shape == files.pixels(ROOT / "docs/sample.jpg").shape
 
 
+def test_the_trainers_page(sample):
+    shutil.copytree(sample, "sample_data")
+    follow("docs/trainers.md")
+    assert all(Path(name).is_dir() for name in ("data/valid", "more/val2017", "small/images"))
+
+
 def test_the_python_page(sample, monkeypatch):
     shutil.copytree(sample, "sample_data")
     monkeypatch.syspath_prepend(Path.cwd())

@@ -46,6 +46,10 @@ SOURCES = {
         '{"x": 10.5, "y": 25, "width": 29.5, "height": 50, "rectanglelabels": ["狗"]}}]}]}]\n'
     },
     "mot": {"gt/gt.txt": "1,1,10.5,20,29.5,40,1,1,1\n", "gt/labels.txt": "狗\n"},
+    "hf": {
+        "metadata.jsonl": '{"file_name": "a.jpg", "objects":'
+        ' {"bbox": [[10.5, 20, 29.5, 40]], "category": ["狗"]}}\n'
+    },
     "kitti": {"a.txt": "狗 0 0 0 10.5 20 40 60 1 1 1 0 0 9 0\n"},
     "dota": {"a.txt": "gsd:1\n10.5 20 40 20 40 60 10.5 60 狗 0\n"},
 }

@@ -22,7 +22,7 @@ from yoloprep.jobs.job import Job
 from yoloprep.jobs.run import run
 from yoloprep.jobs.state import finish_publishing
 from yoloprep.jobs.summary import Summary
-from yoloprep.jobs.work import Producer, one_for_one
+from yoloprep.jobs.work import Producer, Stage, one_for_one
 from yoloprep.model.dataset import Dataset
 from yoloprep.model.tables import TRAIN
 from yoloprep.prepare.depth import with_bit_depth
@@ -45,17 +45,10 @@ def convert(
     *,
     fit: Fit | None = None,
 ) -> Summary:
-    """Write the dataset in another format; with `fit`, at one size."""
+    """Write the dataset in another format; with `fit`, resized."""
     fit = fit or Fit()
     writer_type = writer_for(to)
-    producer = Producer()
-    if fit.imgsz:
-        from yoloprep.augmentation.resize import Resize
-        from yoloprep.jobs.new_images import NewImages
-
-        producer = NewImages(Resize(fit.imgsz, fit.fit))
-
-    renders = fit.imgsz is not None
+    renders = bool(fit.imgsz or fit.max_side)
     with _prepared(sources, out, writer_type, options, renders=renders) as (dataset, context):
         job = Job(
             command="convert",
@@ -63,10 +56,28 @@ def convert(
             options=options,
             dataset=dataset,
             writer=writer_type(dataset, options),
-            stages=[one_for_one(np.arange(len(dataset.images)), producer)],
+            stages=_resizing_stages(dataset, fit),
             settings={"to": to, **fit.as_json()},
         )
         return run(job, os.path.abspath(out))
+
+
+def _resizing_stages(dataset: Dataset, fit: Fit) -> list[Stage]:
+    """Return the stages that resize the images which `fit` concerns, and keep the others."""
+    rows = np.arange(len(dataset.images))
+    side = fit.imgsz or fit.max_side
+    if not side:
+        return [one_for_one(rows, Producer())]
+    from yoloprep.augmentation.resize import Resize, Shrink
+    from yoloprep.jobs.new_images import NewImages
+
+    if fit.imgsz:
+        return [one_for_one(rows, NewImages(Resize(side, fit.fit)))]
+    large = dataset.images.size.max(axis=1) > side
+    return [
+        one_for_one(rows[~large], Producer()),
+        one_for_one(rows[large], NewImages(Shrink(side))),
+    ]
 
 
 def tensorize(

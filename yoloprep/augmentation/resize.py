@@ -1,4 +1,4 @@
-"""Resize every image to one square, with nothing random, as validation needs."""
+"""Resize whole images, with nothing random: to one square, or to a longest side."""
 
 from dataclasses import dataclass
 
@@ -34,3 +34,19 @@ class Resize(SampleSpec):
             return SampleRequest(stem_of(block.images.name[row]), row, scene)
 
         return SampleRenderer(SceneRenderer(block, _KEEP_ALL, decode=self.decode), plan_output)
+
+
+@dataclass(frozen=True)
+class Shrink(SampleSpec):
+    """Each image of the block at its own shape, with this longer side and no padding."""
+
+    side: int  # in pixels
+
+    def renderer(self, block: Dataset) -> SampleRenderer:
+        def plan_output(row: int, ledger: Ledger) -> SampleRequest:
+            size = block.images.size[row].tolist()
+            scene = fitted(row, size, fitted_size(size, self.side, "letterbox"))
+            scene = scene.with_params("shrink", side=self.side)
+            return SampleRequest(stem_of(block.images.name[row]), row, scene)
+
+        return SampleRenderer(SceneRenderer(block, _KEEP_ALL), plan_output)

@@ -37,6 +37,9 @@ def _describe(summary: Summary, show_balance: bool) -> str:
         lines += ["", format_table([("training objects", "before", "after"), *rows])]
     if summary.status != "partial" and summary.images.splits.keys() == {"train"}:
         lines.append("No images are held out for validation. For a val split, add --split 80/20")
+    if summary.training:
+        lines += ["", f"To use it with {summary.training.trainer}:"]
+        lines += [f"  {line}" for line in summary.training.lines]
     return "\n".join(lines)
 
 

@@ -27,6 +27,10 @@ FORMATS = {
     "yolo": Format(reader="yolo.reader:READER", writer="yolo.writer:YoloWriter"),
     "darknet": Format(reader="yolo.reader:READER", writer="yolo.writer:DarknetWriter"),
     "results": Format(reader="coco.results:READER"),
+    "rfdetr": Format(reader="coco.reader:READER", writer="coco.layouts:RfdetrWriter"),
+    "yolox": Format(reader="coco.reader:READER", writer="coco.layouts:YoloxWriter"),
+    "hf": Format(reader="hf.reader:READER", writer="hf.writer:HfWriter"),
+    "crops": Format(writer="crops:CropsWriter"),
     "labelme": Format(reader="labelme:READER"),
     "cvat": Format(reader="cvat:READER", writer="cvat_writer:CvatWriter"),
     "labelstudio": Format(

@@ -5,12 +5,13 @@ from typing import ClassVar
 
 import numpy as np
 
+from yoloprep.core.arrays import Array
 from yoloprep.core.findings import Ledger
 from yoloprep.files.folder import Folder
 from yoloprep.formats.image_store import ImageStore
 from yoloprep.formats.layout import Layout
 from yoloprep.model.dataset import Dataset
-from yoloprep.model.tables import SPLITS
+from yoloprep.model.tables import SPLITS, Objects
 from yoloprep.settings.options import WriteOptions
 
 # Given a split's name, yields what `write_labels` returned for it, in output order.
@@ -24,14 +25,15 @@ _CHANNELS_WITH_EXIF = (None, 1, 3)
 class Writer:
     """Encodes labels, and puts them where its `LAYOUT` says.
 
-    Workers each get a copy. For a few images at a time, they store the pixels through `images`,
-    and call `select` and `write_labels`. `finish` is then called once, to write the index files.
+    Workers each get a copy. For a few images at a time, they call `store_unchanged` or `store_new`,
+    then `select` and `write_labels`. `finish` is then called once, to write the index files.
 
     For another arrangement of the same labels, subclass a writer and set `LAYOUT` and `MARKER`.
     """
 
     LAYOUT: ClassVar[Layout] = Layout(images="images/{split}")
     MARKER: ClassVar[str]  # the file or folder by which a trainer finds the dataset
+    TRAINER: ClassVar[str] = ""  # the program or library that `training_lines` is for
 
     # What the format can hold. A dataset is fitted to these before it reaches the writer.
     HOLDS_IMAGES: ClassVar[bool] = True  # as image files
@@ -58,6 +60,23 @@ class Writer:
         """Return the folders to make before anything is written."""
         return self.LAYOUT.folders(self.splits)
 
+    def store_unchanged(self, folder: Folder, part: Dataset, ledger: Ledger) -> Array:
+        """Store images that are not rendered anew, and return their (N,) file names."""
+        return self.images.store_files(folder, part.images, ledger)
+
+    def store_new(
+        self,
+        folder: Folder,
+        picture: Array,
+        objects: Objects,
+        split: int,
+        stem: str,
+        number: int,
+        ledger: Ledger,
+    ) -> str:
+        """Store a new (H, W, C) image, the `number`th of its split, and return its file name."""
+        return self.images.store_pixels(folder, picture, split, stem, number, ledger)
+
     def select(self, part: Dataset, ledger: Ledger) -> Dataset:
         """Return the objects as the format will hold them, and count any that it drops."""
         if part.task != "obb":
@@ -73,6 +92,17 @@ class Writer:
 
     def finish(self, folder: Folder, index: Index, ledger: Ledger) -> None:
         """Write the files that describe a whole split, or the whole dataset."""
+        raise NotImplementedError
+
+    def can_train(self) -> bool:
+        """Tell whether the output has all that `TRAINER` needs."""
+        return bool(self.TRAINER) and "train" in self.splits and self.options.images != "none"
+
+    def training_lines(self, out: str, augmented: bool) -> list[str]:
+        """Return the command or code that starts `TRAINER` on the output in the folder `out`.
+
+        For an output that is `augmented`, they turn off the trainer's own augmentation.
+        """
         raise NotImplementedError
 
     def stand_ins(self, ledger: Ledger) -> dict[str, str]:

@@ -105,6 +105,14 @@ def clipped(box: Array, bounds: Array) -> Array:
     return inside
 
 
+def covering_pixels(box: Array, width: int, height: int) -> Array:
+    """Return (N, 4) integer boxes of the pixels that each box touches: one at least."""
+    edges = box.round(3)  # an edge that was stored as a fraction may lie a hair beyond its pixel
+    low = np.floor(edges[:, :2]).clip(0, (width - 1, height - 1))
+    high = np.ceil(edges[:, 2:]).clip(low + 1, (width, height))
+    return np.hstack([low, high]).astype(np.int64)
+
+
 def shares_within(box: Array, others: Array) -> Array:
     """Return, as (N, M), the share of each of M `others` that lies in each of N boxes."""
     shares: Array = areas(clipped(others[None], box[:, None])) / areas(others)

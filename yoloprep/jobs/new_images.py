@@ -77,6 +77,6 @@ def _store_pixels(sample: Sample, images: Images, sink: Sink) -> str:
         return f"{sample.name}.jpg"
     split = int(images.split[sample.source])
     number = int(images.number[sample.source])
-    return sink.writer.images.store_pixels(
-        sink.folder, sample.pixels, split, sample.name, number, sink.ledger
+    return sink.writer.store_new(
+        sink.folder, sample.pixels, sample.objects, split, sample.name, number, sink.ledger
     )

@@ -1,12 +1,13 @@
 """Make a job's summary, and keep it in the run record."""
 
 from yoloprep.core.errors import YoloprepError
-from yoloprep.core.findings import Ledger
+from yoloprep.core.findings import Ledger, short_path
+from yoloprep.files.paths import names_a_zip
 from yoloprep.files.run_record import RunRecord, read_run_record
 from yoloprep.jobs.identity import Identity
 from yoloprep.jobs.job import Job
 from yoloprep.jobs.receipts import Tally
-from yoloprep.jobs.summary import ClassCounts, ImageCounts, ObjectCounts, Summary
+from yoloprep.jobs.summary import ClassCounts, ImageCounts, ObjectCounts, Summary, TrainingStart
 from yoloprep.model.tables import SPLITS, TRAIN
 
 
@@ -38,7 +39,15 @@ def summarize(job: Job, out: str, status: str, tally: Tally) -> Summary:
         classes=_class_counts(job, tally),
         bytes=sum(tally.sizes.values()),
         findings=job.context.scratch.named_findings(reading.findings + tally.ledger.findings),
+        training=_training_start(job, out) if status == "complete" else None,
     )
+
+
+def _training_start(job: Job, out: str) -> TrainingStart | None:
+    if names_a_zip(out) or not job.writer.can_train():
+        return None
+    lines = job.writer.training_lines(short_path(out), augmented=job.command == "augment")
+    return TrainingStart(job.writer.TRAINER, lines)
 
 
 def _class_counts(job: Job, tally: Tally) -> list[ClassCounts]:
@@ -86,6 +95,7 @@ def recorded_summary(job: Job, out: str) -> Summary:
             classes=[ClassCounts(**counts) for counts in record.classes],
             bytes=record.bytes,
             findings=job.context.ledger.findings,
+            training=_training_start(job, out),
         )
     except TypeError:
         raise damaged from None

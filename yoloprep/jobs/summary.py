@@ -39,6 +39,14 @@ class ClassCounts(Result):
 
 
 @dataclass(frozen=True)
+class TrainingStart(Result):
+    """How to start a trainer on the output."""
+
+    trainer: str
+    lines: list[str]  # a shell command, or Python code
+
+
+@dataclass(frozen=True)
 class Summary(Result):
     """The result of a writing command, with the fields that `--json` prints."""
 
@@ -51,3 +59,4 @@ class Summary(Result):
     classes: list[ClassCounts]  # in index order
     bytes: int  # an estimate, in a dry run
     findings: list[Finding] = field(default_factory=list)
+    training: TrainingStart | None = None  # only for an output that is ready to train on

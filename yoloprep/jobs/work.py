@@ -48,7 +48,7 @@ class Producer:
 def _store_unchanged(block: Dataset, outputs: range, sink: Sink) -> Dataset:
     part = block.take(np.arange(outputs.start, outputs.stop))
     sink.ledger.read += len(part.objects)
-    names = sink.writer.images.store_files(sink.folder, part.images, sink.ledger)
+    names = sink.writer.store_unchanged(sink.folder, part, sink.ledger)
     part = part.with_images(name=names)
     if sink.writer.HOLDS_IMAGES:
         sink.provenance += _carried_provenance(part.images, sink.writer)

@@ -11,12 +11,20 @@ SIDES = (16, 16384)  # the least and most pixels along a side of a new image
 
 @dataclass(frozen=True, kw_only=True)
 class Fit(Settings):
-    """The validation path: one size for every image, with nothing random."""
+    """How `convert` resizes images, with nothing random."""
 
     imgsz: int | None = setting(None, "Resize every image to this square.", between=SIDES)
     fit: str = setting(
         "letterbox", "Pad to the square, or stretch to it.", choices=("letterbox", "stretch")
     )
+    max_side: int | None = setting(
+        None, "Shrink images with a longer side than this, keeping their shape.", between=SIDES
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.imgsz and self.max_side:
+            raise UsageError("--imgsz and --max-side both set the size; choose one")
 
 
 @dataclass(frozen=True, kw_only=True)

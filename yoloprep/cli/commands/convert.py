@@ -84,7 +84,7 @@ def convert(out: str, to: str | None, as_json: bool, **values: Any) -> None:
     if not to or (words[0].lower() in FORMATS and not os.path.exists(words[0])):
         raise UsageError(_advice(words, to, out))
     fit = settings_of(Fit, values)
-    if not fit.imgsz and typed_values(Fit, values):
+    if not fit.imgsz and "fit" in typed_values(Fit, values):
         raise UsageError("--fit needs --imgsz")
     summary = yoloprep.convert(resolve_sources(words), out, to, options, fit=fit)
     print_summary(summary, as_json, options.quiet)

@@ -106,8 +106,8 @@ def _plain_annotations(
     segmentations: list[Any] = objects.box.round(_DECIMALS)[:, None, _CORNERS].tolist()
     if outlined.any():
         area = np.where(outlined, objects.outline.areas(), area)
-        pairs = zip(_polygons(objects.outline), segmentations, strict=True)
-        segmentations = [polygons or rectangle for polygons, rectangle in pairs]
+        pairs = zip(polygons(objects.outline), segmentations, strict=True)
+        segmentations = [rings or rectangle for rings, rectangle in pairs]
     area = np.where(objects.area > 0, objects.area, area)  # a stated area is kept
     columns = (
         repeat(msgspec.Raw(_ANNOTATION_ID)),
@@ -122,7 +122,7 @@ def _plain_annotations(
     return list(map(_Annotation, *columns))
 
 
-def _polygons(outline: Outlines) -> Iterator[list[list[float]]]:
+def polygons(outline: Outlines) -> Iterator[list[list[float]]]:
     """Yield each object's rings, each as x, y, x, y, ..."""
     numbers = outline.points.round(_DECIMALS).ravel().tolist()
     rings = [numbers[start:stop] for start, stop in pairwise((2 * outline.ring_starts).tolist())]

@@ -34,6 +34,7 @@ class CocoWriter(Writer):
 
     LAYOUT = Layout(images="images/{split}", index="annotations/instances_{split}.json")
     MARKER = "annotations"
+    TRAINER = "torchvision"
     HOLDS_SHAPES = True
     HOLDS_MASKS = True
     MIXES_SHAPES = True
@@ -61,6 +62,14 @@ class CocoWriter(Writer):
         for split in self.splits:
             document = self._document(index, split, image_numbers, annotation_numbers)
             folder.stream(self.LAYOUT.index_file(split), document)
+
+    def training_lines(self, out: str, augmented: bool) -> list[str]:
+        images = f"{out}/{self.LAYOUT.image_folder('train')}"
+        labels = f"{out}/{self.LAYOUT.index_file('train')}"
+        return [
+            "from torchvision.datasets import CocoDetection",
+            f"dataset = CocoDetection({images!r}, {labels!r})",
+        ]
 
     def _image_id(self, name: str, source_id: int | str | None) -> int | str | None:
         """Return the id that --image-ids gives an image, or None if it is to be numbered."""

@@ -48,6 +48,7 @@ class VocWriter(Writer):
         images="JPEGImages", labels=("Annotations",), index="ImageSets/Main/{split}.txt"
     )
     MARKER = "Annotations"
+    TRAINER = "MMDetection"
 
     def write_labels(self, folder: Folder, split: str, part: Dataset) -> bytes:
         [label_folder] = self.LAYOUT.label_folders(split)
@@ -64,6 +65,15 @@ class VocWriter(Writer):
         for split in self.splits:
             folder.stream(self.LAYOUT.index_file(split), index(split))
         folder.write_lines("labels.txt", self.header.classes)
+
+    def training_lines(self, out: str, augmented: bool) -> list[str]:
+        train_list = self.LAYOUT.index_file("train")
+        return [
+            "from mmdet.datasets import XMLDataset",
+            f"classes = open({out + '/labels.txt'!r}, encoding='utf-8').read().splitlines()",
+            f"dataset = XMLDataset(data_root={out!r}, ann_file={train_list!r},",
+            "    data_prefix={'sub_data_root': ''}, metainfo={'classes': classes})",
+        ]
 
     def _object_elements(self, part: Dataset) -> list[str]:
         """Return the <object> of each object. VOC has no crowds, so they are marked difficult."""

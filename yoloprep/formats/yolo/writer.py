@@ -1,6 +1,7 @@
 """Write YOLO labels, described for Ultralytics or for Darknet."""
 
 import re
+import shlex
 from typing import Any
 
 from yoloprep.core.findings import Ledger
@@ -15,6 +16,8 @@ from yoloprep.model.skeletons import Skeleton
 _NO_VAL = "# No images are held out for validation. For a val split, give yoloprep --split 80/20"
 _NEVER_WRAP = 1 << 20  # columns
 _DARKNET_KEYS = {"train": "train", "val": "valid", "test": "test"}
+_MODEL_ENDINGS = {"detect": "", "segment": "-seg", "pose": "-pose", "obb": "-obb"}
+_NO_AUGMENTATION = "mosaic=0 hsv_h=0 hsv_s=0 hsv_v=0 translate=0 scale=0 fliplr=0"
 
 
 class YoloWriter(Writer):
@@ -22,6 +25,7 @@ class YoloWriter(Writer):
 
     LAYOUT = Layout(images="images/{split}", labels=("labels/{split}",))
     MARKER = "data.yaml"
+    TRAINER = "Ultralytics"
     HOLDS_SHAPES = True
     LOADERS_APPLY_EXIF = True
 
@@ -39,6 +43,15 @@ class YoloWriter(Writer):
             entries.insert(1, f"{_NO_VAL}\n")
         entries.append(_yaml_entry("names", dict(enumerate(self.header.classes)), compact=False))
         folder.write(self.MARKER, "".join(entries).encode())
+
+    def can_train(self) -> bool:
+        return super().can_train() and len(self.splits) > 1  # val, or test in its place
+
+    def training_lines(self, out: str, augmented: bool) -> list[str]:
+        task = self.header.task or "detect"
+        data = shlex.quote(f"{out}/{self.MARKER}")
+        command = f"yolo {task} train data={data} model=yolo26n{_MODEL_ENDINGS[task]}.pt"
+        return [f"{command} {_NO_AUGMENTATION}" if augmented else command]
 
     def _fields(self, serving: dict[str, str]) -> dict[str, Any]:
         """Return the fields of data.yaml that come before the names."""
@@ -62,6 +75,7 @@ class DarknetWriter(YoloWriter):
         images="images/{split}", labels=("labels/{split}", "images/{split}"), index="{split}.txt"
     )
     MARKER = "obj.data"
+    TRAINER = "Darknet"
     HOLDS_SHAPES = False
     LOADERS_APPLY_EXIF = False
 
@@ -89,6 +103,12 @@ class DarknetWriter(YoloWriter):
         if "val" not in serving:
             lines.append(_NO_VAL)
         folder.write_lines(self.MARKER, [*lines, "names = obj.names", "backup = ."])
+
+    def training_lines(self, out: str, augmented: bool) -> list[str]:
+        lines = [f"# In a copy of your model's .cfg, set classes={len(self.header.classes)}"]
+        if augmented:
+            lines.append("# and mosaic=0, flip=0, hue=0, saturation=1, exposure=1, jitter=0")
+        return [*lines, f"cd {shlex.quote(out)} && darknet detector train obj.data /path/to/my.cfg"]
 
 
 def _yaml_entry(key: str, value: Any, *, compact: bool = True) -> str:

@@ -1,0 +1,83 @@
+"""Write a folder that `datasets.load_dataset` opens."""
+
+from collections.abc import Iterator
+from itertools import count, pairwise
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from yoloprep.core.findings import Ledger
+from yoloprep.files.folder import Folder
+from yoloprep.formats.coco.encoding import polygons
+from yoloprep.formats.hf.card import CARD, NO_SCORE, card_text
+from yoloprep.formats.layout import Layout
+from yoloprep.formats.writer import Index, Writer
+from yoloprep.geometry import boxes
+from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import Objects
+from yoloprep.settings.options import WriteOptions
+
+_DECIMALS = 6
+
+
+class HfWriter(Writer):
+    """Writes a line of JSON for each image, in which `objects` holds parallel lists."""
+
+    LAYOUT = Layout(
+        images="{split}", index="{split}/metadata.jsonl", split_names={"val": "validation"}
+    )
+    MARKER = CARD
+    HOLDS_SHAPES = True
+    TRAINER = "Hugging Face"
+
+    def __init__(self, dataset: Dataset, options: WriteOptions) -> None:
+        super().__init__(dataset, options)
+        self._with_scores = not np.isnan(dataset.objects.score).all()
+
+    def write_labels(self, folder: Folder, split: str, part: Dataset) -> bytes:
+        columns = self._columns(part.objects)
+        spans = pairwise(part.starts.tolist())
+        images = zip(part.images.name.tolist(), part.images.size.tolist(), spans, strict=True)
+        rows = []
+        for name, (width, height), (start, stop) in images:
+            objects = {key: values[start:stop] for key, values in columns.items()}
+            rows.append({"file_name": name, "width": width, "height": height, "objects": objects})
+        return msgspec.json.Encoder().encode_lines(rows)
+
+    def finish(self, folder: Folder, index: Index, ledger: Ledger) -> None:
+        image_ids = count(1)  # they run on from split to split
+        for split in self.splits:
+            pieces = (_with_ids(lines, image_ids) for lines in index(split))
+            folder.stream(self.LAYOUT.index_file(split), pieces)
+            if not any(b'"bbox":[[' in lines for lines in index(split)):
+                message = f"{split} has no object, so `datasets` cannot tell its types or load it"
+                ledger.report("stand-in-split", "", message)
+        folders = [self.LAYOUT.image_folder(split) for split in self.splits]
+        columns = list(self._columns(self.header.objects))
+        folder.write(CARD, card_text(self.header, folders, columns).encode())
+
+    def training_lines(self, out: str, augmented: bool) -> list[str]:
+        return ["from datasets import load_dataset", f"dataset = load_dataset({out!r})"]
+
+    def _columns(self, objects: Objects) -> dict[str, list[Any]]:
+        """Return the lists of `objects` by name, each with a value for every object."""
+        columns = {
+            "bbox": boxes.to_xywh(objects.box).round(_DECIMALS).tolist(),
+            "category": objects.label.tolist(),
+            "area": boxes.areas(objects.box).round(_DECIMALS).tolist(),
+        }
+        if self._with_scores:
+            columns["score"] = np.nan_to_num(objects.score, nan=NO_SCORE).tolist()
+        if self.header.task in ("segment", "obb"):
+            columns["segmentation"] = list(polygons(objects.outline))
+        if self.header.task == "pose":
+            points = objects.keypoints.round(_DECIMALS)
+            columns["keypoints"] = points.reshape(len(points), 3 * points.shape[1]).tolist()
+        return columns
+
+
+def _with_ids(lines: bytes, ids: Iterator[int]) -> bytes:
+    """Put an `image_id` at the start of each line's JSON object."""
+    rests = (line.removeprefix(b"{") for line in lines.splitlines(keepends=True))
+    return b"".join(b'{"image_id":%d,%s' % (next(ids), rest) for rest in rests)
