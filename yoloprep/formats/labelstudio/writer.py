@@ -122,19 +122,29 @@ def _rectangle(xywh: list[float], rotation: float) -> Json:
 
 def _outline(ring: Array, percent: Array, is_oriented: bool) -> Json:
     """Return a (P, 2) ring as a polygon, or as a turned rectangle if it is an oriented box."""
-    if is_oriented and len(ring) == 4:
-        corner, second, opposite, fourth = ring
-        along = second - corner
-        down = fourth - corner
-        if along[0] * down[1] < along[1] * down[0]:  # the corners run anticlockwise
-            along, down = down, along
-        width = math.hypot(*along)
-        is_square_cornered = abs(along @ down) <= _SLACK * width
-        if is_square_cornered and math.dist(corner + along + down, opposite) <= _SLACK:
-            xywh = np.array([corner, (width, math.hypot(*down))]) * percent
-            rotation = math.degrees(math.atan2(along[1], along[0])) % 360
-            return _rectangle(xywh.round(_DECIMALS).ravel().tolist(), round(rotation, _DECIMALS))
+    if is_oriented and len(ring) == 4 and (rectangle := _turned_rectangle(ring, percent)):
+        return rectangle
     return {"points": (ring * percent).round(_DECIMALS).tolist(), "closed": True}
+
+
+def _turned_rectangle(quad: Array, percent: Array) -> Json | None:
+    """Return (4, 2) corners as a rectangle, if they make one that Label Studio accepts."""
+    (x1, y1), (x2, y2) = np.diff(quad[:3], axis=0)
+    if x1 * y2 < y1 * x2:  # the corners run anticlockwise
+        quad = quad[::-1]
+    sides = np.roll(quad, -1, axis=0) - quad
+    lengths = np.hypot(*sides.T)
+    top = int(np.argmax(sides[:, 0] / np.maximum(lengths, _SLACK)))  # the least turned side
+    right = (top + 1) % 4
+    is_rectangle = (
+        abs(sides[top] @ sides[right]) <= _SLACK * lengths[top]
+        and math.hypot(*(sides[0] + sides[2])) <= _SLACK
+    )
+    xywh = (np.array([quad[top], lengths[[top, right]]]) * percent).round(_DECIMALS)
+    if not is_rectangle or xywh.max() > 100:
+        return None
+    rotation = math.degrees(math.atan2(sides[top, 1], sides[top, 0]))
+    return _rectangle(xywh.ravel().tolist(), round(rotation % 360, _DECIMALS) % 360)
 
 
 def _keypoints(
