@@ -34,7 +34,6 @@ SETS = {
     "four-photos/via": ({"train": 3}, 23, {"not-a-region": 2, "repeated-row": 17}),
     "four-photos/via/via_region_data.csv": ({"train": 3}, 23, {"not-a-region": 2}),
     "fixtures-datumaro/kaggle_dataset/image_csv_det/ann2.csv": ({"train": 3}, 6, {}),
-    "fixtures-datumaro/open_images_dataset/v6": ({"train": 1}, 1, {"crowd": 1}),
     "four-photos/createml": ({"train": 4}, 25, {}),
     "kitti": ({"train": 3}, 6, {"ignore-region": 4}),
     "fixtures-datumaro/voc_dataset/voc_dataset1": ({"train": 1}, 2, {}),
@@ -176,3 +175,11 @@ def test_label_studio_polygons_cover_their_authors_masks(real):
         shared += (ours & theirs).sum()
         either += (ours | theirs).sum()
     assert shared / either > 0.9
+
+
+def test_open_images_gets_names_splits_and_crowds(real):
+    run(f"convert auto2coco {real}/fixtures-datumaro/open_images_dataset/v6 -o out")
+    coco = COCO("out/annotations/instances_test.json")
+    [group] = coco.anns.values()
+    assert coco.cats[group["category_id"]]["name"] == "Generic label #3"
+    assert group["iscrowd"] == 1
