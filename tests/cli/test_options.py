@@ -25,4 +25,4 @@ def test_every_help_has_examples(command):
 def test_completion():
     variables = {"COMP_WORDS": "yoloprep convert voc2y", "COMP_CWORD": "2"}
     environment = os.environ | variables | {"_YOLOPREP_COMPLETE": "bash_complete"}
-    assert process("", env=environment).stdout.split() == ["plain,voc2yolo"]
+    assert process("", env=environment).stdout.split() == ["plain,voc2yolo", "plain,voc2yolox"]
