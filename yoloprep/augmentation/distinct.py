@@ -2,12 +2,12 @@
 
 import math
 import threading
-import zlib
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+from xxhash import xxh3_128_intdigest
 
 from yoloprep.augmentation.fitting import centred
 from yoloprep.augmentation.plan import Planner
@@ -151,7 +151,7 @@ def _key_of(scene: Scene) -> Hashable:
 
 
 def _checksum(picture: Array) -> Hashable:
-    return picture.shape, zlib.crc32(np.ascontiguousarray(picture).data)
+    return picture.shape, xxh3_128_intdigest(np.ascontiguousarray(picture).data)
 
 
 def _thumbnail(picture: Array) -> Array:
