@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 from yoloprep.cli import yoloprep
-from yoloprep.core.findings import REMEDY, SEVERITY
+from yoloprep.core.codes import REMEDY, SEVERITY, TITLE
 from yoloprep.settings.options import Options
 
 NOTICE = "<!-- Written by docs/generate.py; edit the code, not this page. -->"
-SHARED = {each.name for each in Options.described()} | {"as_json"}
+SHARED = {each.name for each in Options.described()} | {"as_json", "verbose", "h"}
 MEANINGS = {
     "error": "The file is unreadable or ambiguous. Commands stop with exit code 1, unless"
     " `--skip-bad` leaves its image out. `report` shows errors and goes on.",
@@ -53,8 +53,12 @@ def commands():
 def findings():
     parts = ["# Finding codes", NOTICE, "Codes are stable, so scripts may depend on them."]
     for severity, meaning in MEANINGS.items():
-        rows = [(f"`{code}`", REMEDY[code]) for code in SEVERITY if SEVERITY[code] == severity]
-        parts += [f"## {severity.title()}s", meaning, table(["Code", "Remedy"], rows)]
+        rows = [
+            (f"`{code}`", TITLE[code], REMEDY[code])
+            for code in SEVERITY
+            if SEVERITY[code] == severity
+        ]
+        parts += [f"## {severity.title()}s", meaning, table(["Code", "Meaning", "Remedy"], rows)]
     return parts
 
 

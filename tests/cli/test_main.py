@@ -25,7 +25,7 @@ def test_a_result_that_cannot_be_printed(sample, redirection, code, message):
 def test_results_go_to_stdout_and_messages_to_stderr():
     files.voc("in", {"a.jpg": [("\x9b31mcat", (1, 2, 300, 40)), ("cat", (1, 2, 1, 2))]})
     printed = process("augment in -o out")
-    assert "zero-area 1" in printed.stdout
+    assert "zero area 1" in printed.stdout
     assert "over-edge" in printed.stderr
     assert (printed.stdout + printed.stderr).replace("\n", "").isprintable()
     quiet = process("augment in -o quiet --quiet")

@@ -144,3 +144,10 @@ def test_numbers_are_told_from_names(file, text, names):
 def test_names_in_a_set_or_mapping_are_refused(given):
     with pytest.raises(yoloprep.UsageError, match="a list of text"):
         yoloprep.Options(**given)
+
+
+def test_two_unicode_forms_of_a_name_are_one_class():
+    box = (10, 20, 40, 60)
+    files.voc("in", {"a.jpg": [("caf\u00e9", box)], "b.jpg": [("cafe\u0301", box)]})
+    run("convert in --to yolo -o out")
+    assert files.class_names("out") == ["caf\u00e9"]

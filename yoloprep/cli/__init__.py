@@ -20,6 +20,7 @@ from yoloprep.cli.commands.report import report
 from yoloprep.cli.commands.stats import stats
 from yoloprep.cli.commands.tensorize import tensorize
 from yoloprep.cli.commands.tile import tile
+from yoloprep.cli.display import Display, display
 from yoloprep.cli.printing import fail
 from yoloprep.core.errors import YoloprepError
 from yoloprep.core.findings import DatasetError
@@ -31,7 +32,8 @@ _SIGNAL_EXIT_BASE = 128  # a process that a signal stops exits with this plus th
 _SIGPIPE = 13  # Windows has no signal.SIGPIPE
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(context_settings={"max_content_width": 100})
+@click.help_option("-h", "--help")
 @click.version_option(VERSION, prog_name="yoloprep")
 def yoloprep() -> None:
     """Convert, check and augment object-detection datasets.
@@ -99,6 +101,7 @@ def _handle_output_error(error: OSError) -> int:
 def run(arguments: list[str]) -> int:
     """Run a command and return its exit code. Every failure is printed as a message."""
     as_json = "--json" in arguments
+    display.set(Display(verbose="--verbose" in arguments))
     try:
         if os.environ.get("_YOLOPREP_COMPLETE"):
             yoloprep.main(arguments, "yoloprep")
@@ -111,7 +114,7 @@ def run(arguments: list[str]) -> int:
         return error.exit_code
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "yoloprep"
-        return fail(f"{error.format_message()} See '{command} --help'.", 2, as_json)
+        return fail(f"{error.format_message()} See '{command} -h'.", 2, as_json)
     except DatasetError as error:
         return fail(str(error), error.exit_code, as_json, error.findings)
     except YoloprepError as error:

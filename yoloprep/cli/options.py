@@ -26,27 +26,6 @@ READING = (
 )
 WRITING = (*READING, "writing", "job")
 
-# The heading in `--help` for each group of options, in the order shown.
-_HEADINGS = {
-    "": "Options",
-    "steps": "Steps",
-    "copies": "Copies",
-    "mixing": "Mixing",
-    "geometry": "Geometry",
-    "colour": "Colour",
-    "labels": "Labels",
-    "format": "Reading",
-    "reading": "Reading",
-    "predictions": "Reading",
-    "classes": "Classes and filters",
-    "choosing": "Choosing images",
-    "splitting": "Splitting",
-    "writing": "Writing",
-    "policy": "Bad input",
-    "job": "Running",
-    "running": "Running",
-}
-
 
 class Option(click.Option):
     """An option that belongs to a group in `--help`."""
@@ -54,22 +33,6 @@ class Option(click.Option):
     def __init__(self, *arguments: Any, group: str = "", **settings: Any) -> None:
         super().__init__(*arguments, **settings)
         self.group = group
-
-
-class Command(click.Command):
-    """A command whose help shows its options under headings."""
-
-    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        sections: dict[str, list[tuple[str, str]]] = {heading: [] for heading in _HEADINGS.values()}
-        for parameter in self.get_params(ctx):
-            record = parameter.get_help_record(ctx)
-            if record and isinstance(parameter, click.Option):
-                group = getattr(parameter, "group", "")  # `--help` has none
-                sections[_HEADINGS[group]].append(record)
-        for heading, records in sections.items():
-            if records:
-                with formatter.section(heading):
-                    formatter.write_dl(records)
 
 
 def option(*names: str, **settings: Any) -> Decorator:
@@ -155,8 +118,18 @@ def common_parameters(groups: Sequence[str]) -> Decorator:
 
 
 def json_option() -> Decorator:
-    """Declare `--json`."""
-    return option("--json", "as_json", is_flag=True, group="running", help="Print one JSON value.")
+    """Declare `--json`, and `--verbose`, which `cli.run` reads for every command."""
+    as_json = option(
+        "--json", "as_json", is_flag=True, group="running", help="Print the result as JSON."
+    )
+    verbose = option(
+        "--verbose",
+        is_flag=True,
+        expose_value=False,
+        group="running",
+        help="List every finding, and account for every object.",
+    )
+    return stacked([verbose, as_json])
 
 
 def out_option(help: str, metavar: str = "OUT", required: bool = True) -> Decorator:

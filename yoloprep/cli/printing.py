@@ -5,12 +5,14 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TextIO
 
-from yoloprep.core.findings import REMEDY, SEVERITY, Finding, by_code, counted, short_path
+from yoloprep.cli.display import display
+from yoloprep.core.codes import REMEDY, ROUTINE, SEVERITY, TITLE
+from yoloprep.core.findings import Finding, by_code, counted, short_path
 
 if TYPE_CHECKING:
     from yoloprep.visualization.saving import Written
 
-_MAX_SHOWN = {"error": 20, "warning": 5, "repair": 3, "note": 3}  # findings of one code
+_EXAMPLES = 3  # of each kind of finding
 
 
 def print_text(text: str, stream: TextIO | None = None) -> None:
@@ -34,21 +36,29 @@ def fail(message: str, code: int, as_json: bool, findings: Sequence[Finding] = (
     if as_json:
         listed = [finding.as_json() for finding in findings]
         print_json({"error": message, "exit_code": code, "findings": listed}, ok=False)
-    print_findings(findings, sys.stderr, every_error=True)
+    print_findings(findings, sys.stderr)
     print_text(f"Error: {message}", sys.stderr)
     return code
 
 
-def print_findings(findings: Iterable[Finding], stream: TextIO, every_error: bool = False) -> None:
-    """Print each code with its remedy and its first few findings."""
+def print_findings(findings: Iterable[Finding], stream: TextIO) -> None:
+    """Print each kind of finding once: what happened, a few examples, and what to do."""
     for code, group in by_code(findings).items():
-        severity = SEVERITY[code]
-        limit = len(group) if every_error and severity == "error" else _MAX_SHOWN[severity]
-        lines = [f"{severity} {code} ({len(group):,}): {REMEDY[code]}"]
-        lines += [f"  {finding}" for finding in group[:limit]]
-        if len(group) > limit:
-            lines.append(f"  and {len(group) - limit:,} more; --json lists them all")
-        print_text("\n".join(lines), stream)
+        if code not in ROUTINE or display.get().verbose:
+            print_text(_describe(code, group), stream)
+
+
+def _describe(code: str, group: list[Finding]) -> str:
+    count = f", {len(group):,} times" if len(group) > 1 else ""
+    lines = [f"{SEVERITY[code].capitalize()}: {TITLE[code]} ({code}{count})"]
+    # A line that only counts one more example might as well show it.
+    shows_all = display.get().verbose or len(group) <= _EXAMPLES + 1
+    shown = group if shows_all else group[:_EXAMPLES]
+    lines += [f"    {display.get().shortened(str(finding))}" for finding in shown]
+    if not shows_all:
+        lines.append(f"    and {len(group) - len(shown):,} more, which --verbose lists")
+    lines.append(f"  {REMEDY[code]}")
+    return "\n".join(lines)
 
 
 def print_written(command: str, written: Written, as_json: bool, quiet: bool) -> None:

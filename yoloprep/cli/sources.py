@@ -2,13 +2,15 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Sequence
 
+from yoloprep.cli.display import display
 from yoloprep.core.errors import UsageError
 
 
-def resolve_sources(arguments: Iterable[str]) -> list[str | list[str]]:
+def resolve_sources(arguments: Sequence[str]) -> list[str | list[str]]:
     """Replace each `-` with the list of files that standard input names."""
+    display.get().add_sources(arguments)
     return [_read_file_list() if argument == "-" else argument for argument in arguments]
 
 

@@ -1,13 +1,19 @@
 """What a command that writes a dataset prints when it is done."""
 
 import sys
+from itertools import accumulate
 
+from yoloprep.cli.display import display
 from yoloprep.cli.printing import print_findings, print_json, print_text
 from yoloprep.cli.tables import format_table
+from yoloprep.core.errors import abridged
 from yoloprep.core.findings import counted, short_path
 from yoloprep.jobs.summary import ClassCounts, ImageCounts, ObjectCounts, Summary
 
-_MAX_CLASSES = 30
+_LABEL_WIDTH = 10
+_CLASSES_WIDTH = 68  # which makes a line of 80
+# Why a new image may lack an object of its sources. That is how it is made, and no loss.
+_CROPPED_AWAY = ("out-of-view", "low-visibility", "too-small")
 _MIN_BYTES_FOR_MB = 100_000
 
 
@@ -23,18 +29,19 @@ def print_summary(
 
 
 def _describe(summary: Summary, show_balance: bool) -> str:
-    objects = summary.objects
-    lines = [
-        _heading(summary),
-        f"  images   {_describe_images(summary.images)}",
-        f"  objects  {_describe_objects(objects)}",
-    ]
-    if summary.images.new and objects.read != objects.in_source:
-        lines.append(f"           (each use of the source's {objects.in_source:,} objects counts)")
-    lines.append(f"  classes  {_describe_classes(summary.classes)}")
+    rows = {
+        "Images": _describe_images(summary.images),
+        "Objects": f"{summary.objects.written:,}",
+        "Classes": _describe_classes(summary.classes),
+        "Left out": _describe_left_out(summary),
+    }
+    if display.get().verbose:
+        rows["Objects"] = _account_for_objects(summary.objects)
+    lines = [_heading(summary)]
+    lines += [f"  {label:{_LABEL_WIDTH}}{text}" for label, text in rows.items() if text]
     if show_balance:
-        rows = [(each.name, each.train_before, each.train) for each in summary.classes]
-        lines += ["", format_table([("training objects", "before", "after"), *rows])]
+        counts = [(each.name, each.train_before, each.train) for each in summary.classes]
+        lines += ["", format_table([("training objects", "before", "after"), *counts])]
     if summary.status != "partial" and summary.images.splits.keys() == {"train"}:
         lines.append("No images are held out for validation. For a val split, add --split 80/20")
     if summary.training:
@@ -62,29 +69,52 @@ def _format_bytes(count: int) -> str:
 
 def _describe_images(images: ImageCounts) -> str:
     text = f"{images.written:,}{_breakdown(images.splits)}"
+    kinds = []
     if images.new:
-        text += f", {images.new:,} new"
-    text += f", {counted(images.backgrounds, 'background')}"
-    if images.dropped:
-        text += f"; {sum(images.dropped.values()):,} left out{_breakdown(images.dropped)}"
-    return text
+        kinds.append(f"{images.new:,} new")
+    if images.backgrounds:
+        kinds.append(f"{images.backgrounds:,} without objects")
+    return f"{text}, with {' and '.join(kinds)}" if kinds else text
 
 
-def _describe_objects(objects: ObjectCounts) -> str:
+def _describe_left_out(summary: Summary) -> str:
+    """Count what the source has and the output lacks."""
+    images = summary.images.dropped
+    objects = {
+        reason: count
+        for reason, count in summary.objects.dropped.items()
+        if reason not in _CROPPED_AWAY
+    }
+    parts = [
+        counted(sum(counts.values()), noun) + _breakdown(counts)
+        for noun, counts in (("image", images), ("object", objects))
+        if counts
+    ]
+    return " and ".join(parts)
+
+
+def _account_for_objects(objects: ObjectCounts) -> str:
     dropped = f"{sum(objects.dropped.values()):,} dropped{_breakdown(objects.dropped)}"
-    return f"{objects.read:,} read = {objects.written:,} written + {dropped}"
+    text = f"{objects.read:,} read = {objects.written:,} written + {dropped}"
+    if objects.read == objects.in_source:
+        return text
+    return f"{text}; each use of the source's {objects.in_source:,} objects counts"
 
 
 def _describe_classes(classes: list[ClassCounts]) -> str:
-    names = [f"{index} {each.name}" for index, each in enumerate(classes[:_MAX_CLASSES])]
-    if len(classes) > _MAX_CLASSES:
-        names.append(f"and {len(classes) - _MAX_CLASSES} more")
-    return ", ".join(names) or "none"
+    """List as many classes as fit on a line, each with the id that the files give it."""
+    names = [each.name if each.id is None else f"{each.id} {each.name}" for each in classes]
+    everything = ", ".join(names)
+    if display.get().verbose or len(everything) <= _CLASSES_WIDTH:
+        return everything or "none"
+    lengths = accumulate(len(name) + len(", ") for name in names)
+    fitting = sum(length <= _CLASSES_WIDTH - len(" and 1000 more") for length in lengths)
+    return abridged(names, max(1, fitting))
 
 
 def _breakdown(counts: dict[str, int]) -> str:
     """Return the parts of a total, as in " (train 80, val 20)", or "" if there are none."""
     if not counts:
         return ""
-    parts = [f"{name} {count:,}" for name, count in counts.items()]
+    parts = [f"{name.replace('-', ' ')} {count:,}" for name, count in counts.items()]
     return f" ({', '.join(parts)})"

@@ -42,7 +42,6 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 def abridged(names: Iterable[str], most: int = 8) -> str:
     """List the first few names, and count the rest."""
     names = list(names)
-    listed = ", ".join(names[:most])
-    if len(names) > most:
-        return f"{listed} and {len(names) - most} more"
-    return listed
+    if len(names) <= most + 1:  # counting one more takes as long as naming it
+        return ", ".join(names)
+    return f"{', '.join(names[:most])} and {len(names) - most:,} more"

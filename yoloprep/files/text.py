@@ -9,6 +9,7 @@ import io
 import math
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -161,8 +162,8 @@ def track_id(text: str) -> int | None:
 
 
 def clean_name(text: str) -> str:
-    """Return a class name on one line, without spaces at its ends."""
-    name = text.strip()
+    """Return a class name on one line, without spaces at its ends, in one Unicode form."""
+    name = unicodedata.normalize("NFC", text.strip())
     return name if name.isprintable() else " ".join(re.sub("[\0-\x1f]", " ", name).split())
 
 

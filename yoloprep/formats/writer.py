@@ -1,6 +1,6 @@
 """The base class of every output format."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -40,6 +40,7 @@ class Writer:
     HOLDS_SHAPES: ClassVar[bool] = False  # polygons, oriented boxes and keypoints
     HOLDS_MASKS: ClassVar[bool] = False  # as they are, not traced into polygons
     MIXES_SHAPES: ClassVar[bool] = False  # objects may differ in shape, so no task is needed
+    NUMBERS_CLASSES: ClassVar[bool] = False  # labels give a class by its index, not its name
     FLAGS_CROWDS: ClassVar[bool] = False  # a crowd can be told from a single object
 
     LOADERS_APPLY_EXIF: ClassVar[bool] = False  # if not, turned photos are stored upright
@@ -55,6 +56,10 @@ class Writer:
     def safe_name(name: str) -> str:
         """Return an image's file name, changed if this format's loaders would misread it."""
         return name
+
+    def class_ids(self) -> Sequence[int]:
+        """Return the number by which the label files give each class; none if they use names."""
+        return range(len(self.header.classes)) if self.NUMBERS_CLASSES else ()
 
     def folders(self) -> list[str]:
         """Return the folders to make before anything is written."""

@@ -52,10 +52,13 @@ def _training_start(job: Job, out: str) -> TrainingStart | None:
 
 def _class_counts(job: Job, tally: Tally) -> list[ClassCounts]:
     train_before = job.dataset.class_counts()[TRAIN].tolist()
+    ids = job.writer.class_ids()
     classes = []
     for label, name in enumerate(job.dataset.classes):
         written = {SPLITS[split]: tally.objects[split, label] for split in range(len(SPLITS))}
-        classes.append(ClassCounts(name, train_before[label], **written))
+        classes.append(
+            ClassCounts(name, train_before[label], **written, id=ids[label] if ids else None)
+        )
     return classes
 
 

@@ -36,6 +36,7 @@ class ClassCounts(Result):
     train: int
     val: int
     test: int
+    id: int | None = None  # in the label files, if those give classes by number
 
 
 @dataclass(frozen=True)

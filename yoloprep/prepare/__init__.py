@@ -107,6 +107,6 @@ def load_usable(
 def require_usable(dataset: Dataset, context: ReadContext) -> None:
     """Raise a DatasetError if a finding stops the command, or no image is left."""
     findings = context.ledger.findings
+    if not len(dataset.images):  # first, since --skip-bad would not help
+        raise DatasetError("the source has no usable image, so nothing was done", findings)
     enforce(findings, strict=context.options.strict, skip_bad=context.options.skip_bad)
-    if not len(dataset.images):
-        raise DatasetError("the source has no usable image", findings)

@@ -7,7 +7,8 @@ import numpy as np
 from yoloprep.analysis.audit.ranking import KINDS
 from yoloprep.analysis.audit.result import Audit, Suspect
 from yoloprep.core.arrays import Array
-from yoloprep.core.findings import REMEDY, by_code
+from yoloprep.core.codes import REMEDY
+from yoloprep.core.findings import by_code
 from yoloprep.geometry import boxes
 from yoloprep.geometry.transforms import Rect
 from yoloprep.model.dataset import Dataset

@@ -39,7 +39,7 @@ class Workers:
         if options.scheduler:
             from yoloprep.workers.cluster import Cluster
 
-            cluster = Cluster(options.scheduler)
+            cluster = Cluster(options.scheduler, options.quiet)
             self._pool = cluster
             self.size = cluster.size
 

@@ -1,5 +1,6 @@
 """Workers on a Dask cluster that shares this machine's file system."""
 
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -23,7 +24,9 @@ _TASKS_PER_THREAD = 4  # that are submitted ahead
 class Cluster:
     """A pool of Dask workers, reached through the scheduler at `address`."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, quiet: bool) -> None:
+        self._address = address
+        self._has_said_waiting = quiet
         try:
             self._client = distributed.Client(
                 address, timeout=_CONNECT_SECONDS, set_as_default=False
@@ -32,6 +35,7 @@ class Cluster:
             raise YoloprepError(f"no Dask scheduler answers at {address}: {error}") from None
         self._futures: deque[Any] = deque()
         self.size = max(1, sum(self._client.nthreads().values()))
+        self._say_if_waiting()
 
     def start_workers(self, count: int) -> None:
         """Do nothing: the cluster's owner decides its size."""
@@ -59,11 +63,23 @@ class Cluster:
             except TimeoutError:
                 if self._client.status == "running" and self._client.nthreads():
                     last_had_workers = time.monotonic()
+                self._say_if_waiting()
             except distributed.KilledWorker:
                 raise YoloprepError("one task killed several Dask workers in turn") from None
             except CancelledError:
                 raise YoloprepError("the connection to the Dask scheduler was lost") from None
         raise YoloprepError(f"the Dask cluster has had no worker for {_SECONDS_WITHOUT_WORKERS} s")
+
+    def _say_if_waiting(self) -> None:
+        """Tell the user, once, that the cluster has no worker."""
+        if self._has_said_waiting or self._client.status != "running" or self._client.nthreads():
+            return
+        self._has_said_waiting = True
+        print(
+            f"Waiting up to {_SECONDS_WITHOUT_WORKERS} s, since the Dask cluster has no workers."
+            f" Start some with: dask worker {self._address}",
+            file=sys.stderr,
+        )
 
 
 class _Call:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import yoloprep
-from yoloprep.cli.options import Command, common_parameters, option, out_option, settings_of
+from yoloprep.cli.help import Command
+from yoloprep.cli.options import common_parameters, option, out_option, settings_of
 from yoloprep.cli.printing import print_findings, print_json, print_text
 from yoloprep.cli.sources import resolve_sources
 from yoloprep.cli.tables import format_table
@@ -24,7 +25,11 @@ _MAX_CONFUSIONS = 5
 _MAX_SUSPECTS = 10
 
 
-@click.command(cls=Command, short_help="Find wrong labels with a model's predictions.")
+@click.command(
+    cls=Command,
+    usual="--predictions --out --list --json",
+    short_help="Find wrong labels with a model's predictions.",
+)
 @out_option("Also write a page that shows each suspect.", "FILE.html", required=False)
 @option("--list", "as_list", is_flag=True, help="Print only the suspect images, one to a line.")
 @option("--top", type=click.IntRange(min=1), metavar="N", help="With --list, print only N images.")

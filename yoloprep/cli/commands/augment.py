@@ -5,9 +5,9 @@ from typing import Any
 import click
 
 import yoloprep
+from yoloprep.cli.help import Command
 from yoloprep.cli.options import (
     WRITING,
-    Command,
     Decorator,
     Values,
     common_parameters,
@@ -39,7 +39,11 @@ def _switch_option(name: str) -> Decorator:
     return option(*flags, f"switch_{name}", is_flag=True, group="steps", help=f"Means {meaning}.")
 
 
-@click.command(cls=Command, short_help="Write Mosaic, MixUp, HSV, flip and other copies.")
+@click.command(
+    cls=Command,
+    usual="--out --copies --mosaic --mixup --hsv --flip --imgsz --split --preview --to --overwrite",
+    short_help="Write Mosaic, MixUp, HSV, flip and other copies.",
+)
 @out_option("The folder to write.", required=False)
 @to_option()
 @option(

@@ -7,22 +7,27 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import yoloprep
+from yoloprep.cli.help import Command
 from yoloprep.cli.options import (
     READING,
-    Command,
     common_parameters,
     settings_of,
 )
 from yoloprep.cli.printing import print_findings, print_json, print_text
 from yoloprep.cli.sources import resolve_sources
-from yoloprep.core.findings import SEVERITIES, counted
+from yoloprep.core.codes import SEVERITIES
+from yoloprep.core.findings import counted
 from yoloprep.settings.options import Options
 
 if TYPE_CHECKING:
     from yoloprep.api.check import Checked
 
 
-@click.command(cls=Command, short_help="Find everything that is wrong with a dataset.")
+@click.command(
+    cls=Command,
+    usual="--images-dir --task --strict --verbose --json",
+    short_help="Find everything that is wrong with a dataset.",
+)
 @common_parameters(READING)
 def check(as_json: bool, **values: Any) -> None:
     """Read every label and decode every image; name each fault, with its remedy.

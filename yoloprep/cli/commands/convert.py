@@ -10,9 +10,9 @@ import click
 from click.shell_completion import CompletionItem
 
 import yoloprep
+from yoloprep.cli.help import Command
 from yoloprep.cli.options import (
     WRITING,
-    Command,
     json_option,
     options_of,
     out_option,
@@ -62,7 +62,10 @@ def _complete_word(
 
 
 @click.command(
-    cls=Command, help=_HELP, short_help="Convert between formats; merge, edit classes and split."
+    cls=Command,
+    usual="--out --to --split --like --task --images-dir --classes --overwrite --skip-bad",
+    help=_HELP,
+    short_help="Convert between formats; merge, edit classes and split.",
 )
 @click.argument(
     "sources", metavar="[FROM2TO] SRC...", nargs=-1, required=True, shell_complete=_complete_word

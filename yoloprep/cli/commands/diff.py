@@ -13,8 +13,9 @@ from yoloprep.analysis.diff_text import (
     describe_not_compared,
     describe_object,
 )
+from yoloprep.cli.display import display
+from yoloprep.cli.help import Command
 from yoloprep.cli.options import (
-    Command,
     json_option,
     option,
     options_of,
@@ -31,7 +32,11 @@ if TYPE_CHECKING:
 _MAX_SHOWN = 5  # of each kind of change
 
 
-@click.command(cls=Command, short_help="Show what changed between two datasets.")
+@click.command(
+    cls=Command,
+    usual="--out --strict --verbose --json",
+    short_help="Show what changed between two datasets.",
+)
 @click.argument("old", type=click.Path())
 @click.argument("new", type=click.Path())
 @out_option("Also write a page that shows the changes side by side.", "FILE.html", required=False)
@@ -52,6 +57,7 @@ def diff(old: str, new: str, out: str | None, as_json: bool, **values: Any) -> N
       yoloprep diff VOCdevkit data --strict
     """
     options = settings_of(Options, values)
+    display.get().add_sources([old, new])
     result = yoloprep.diff(old, new, out, options)
     ok = result.same or not options.strict
     if as_json:
@@ -85,7 +91,8 @@ def _describe_subject(
     counts = [f"{len(entries):,} {kind}" for kind, entries in changes.items() if entries]
     yield f"{totals}: {', '.join(counts)}" if counts else totals
     for kind, entries in changes.items():
-        for entry in entries[:_MAX_SHOWN]:
+        shows_all = display.get().verbose or len(entries) <= _MAX_SHOWN + 1
+        for entry in entries if shows_all else entries[:_MAX_SHOWN]:
             yield f"  {entry[name_field]}: {describe(kind, entry)}"
-        if len(entries) > _MAX_SHOWN:
-            yield f"  and {len(entries) - _MAX_SHOWN:,} more {kind}; --json lists them all"
+        if not shows_all:
+            yield f"  and {len(entries) - _MAX_SHOWN:,} more {kind}, which --verbose lists"

@@ -5,9 +5,9 @@ from typing import Any
 import click
 
 import yoloprep
+from yoloprep.cli.help import Command
 from yoloprep.cli.options import (
     READING,
-    Command,
     common_parameters,
     options_of,
     out_option,
@@ -19,7 +19,11 @@ from yoloprep.settings.commands import Sampling
 from yoloprep.settings.options import Options
 
 
-@click.command(cls=Command, short_help="Draw the labels on a sample of images.")
+@click.command(
+    cls=Command,
+    usual="--out --count --class --name --in-split --images-dir",
+    short_help="Draw the labels on a sample of images.",
+)
 @out_option("An image file for one contact sheet, or a folder for single images.")
 @options_of(Sampling, groups=[""])  # its other fields have options among the common ones
 @common_parameters(READING)

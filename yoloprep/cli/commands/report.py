@@ -5,9 +5,9 @@ from typing import Any
 import click
 
 import yoloprep
+from yoloprep.cli.help import Command
 from yoloprep.cli.options import (
     READING,
-    Command,
     common_parameters,
     options_of,
     out_option,
@@ -19,7 +19,11 @@ from yoloprep.settings.commands import Training
 from yoloprep.settings.options import Options
 
 
-@click.command(cls=Command, short_help="Write one HTML page about a dataset.")
+@click.command(
+    cls=Command,
+    usual="--out --imgsz --images-dir",
+    short_help="Write one HTML page about a dataset.",
+)
 @out_option("The page to write.", "FILE.html")
 @options_of(Training)
 @common_parameters(READING)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import yoloprep
+from yoloprep.cli.help import Command
 from yoloprep.cli.options import (
     READING,
-    Command,
     common_parameters,
     options_of,
     settings_of,
@@ -23,7 +23,9 @@ if TYPE_CHECKING:
     from yoloprep.analysis.stats import Stats
 
 
-@click.command(cls=Command, short_help="Count images, objects and sizes.")
+@click.command(
+    cls=Command, usual="--imgsz --images-dir --json", short_help="Count images, objects and sizes."
+)
 @options_of(Training)
 @common_parameters(READING)
 def stats(as_json: bool, **values: Any) -> None:

@@ -5,9 +5,9 @@ from typing import Any
 import click
 
 import yoloprep
+from yoloprep.cli.help import Command
 from yoloprep.cli.options import (
     READING,
-    Command,
     common_parameters,
     options_of,
     out_option,
@@ -19,7 +19,11 @@ from yoloprep.settings.commands import Grid
 from yoloprep.settings.options import Options
 
 
-@click.command(cls=Command, short_help="Write YOLOv1 target tensors, such as 7×7×30.")
+@click.command(
+    cls=Command,
+    usual="--out --grid --boxes --imgsz --classes --split --images-dir --overwrite",
+    short_help="Write YOLOv1 target tensors, such as 7×7×30.",
+)
 @out_option("The folder to write.")
 @options_of(Grid)
 @common_parameters((*READING, "job"))

@@ -5,9 +5,9 @@ from typing import Any
 import click
 
 import yoloprep
+from yoloprep.cli.help import Command
 from yoloprep.cli.options import (
     WRITING,
-    Command,
     common_parameters,
     options_of,
     out_option,
@@ -20,7 +20,11 @@ from yoloprep.settings.commands import Tiling
 from yoloprep.settings.options import Options
 
 
-@click.command(cls=Command, short_help="Cut large images into overlapping tiles.")
+@click.command(
+    cls=Command,
+    usual="--out --size --overlap --empty-share --split --task --to --overwrite",
+    short_help="Cut large images into overlapping tiles.",
+)
 @out_option("The folder to write.")
 @to_option()
 @options_of(Tiling)

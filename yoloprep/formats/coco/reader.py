@@ -85,7 +85,7 @@ def _files_for_task(source: Source) -> list[str]:
     wanted = wanted or usable
     for path in likely:
         if path not in wanted:
-            source.ledger.report("skipped-file", path, "is for another task")
+            source.ledger.report("other-coco-file", path, "is for another task")
     return wanted
 
 

@@ -45,6 +45,9 @@ class CocoWriter(Writer):
         self._with_outlines = dataset.task in (None, "segment", "obb")
         self._category_ids = _category_ids(dataset, options)
 
+    def class_ids(self) -> list[int]:
+        return self._category_ids
+
     def write_labels(self, folder: Folder, split: str, part: Dataset) -> bytes:
         ids = map(self._image_id, part.images.name.tolist(), part.images.id.tolist())
         piece = _Piece(

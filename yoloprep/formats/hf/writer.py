@@ -28,6 +28,7 @@ class HfWriter(Writer):
         images="{split}", index="{split}/metadata.jsonl", split_names={"val": "validation"}
     )
     MARKER = CARD
+    NUMBERS_CLASSES = True
     HOLDS_SHAPES = True
     TRAINER = "Hugging Face"
 

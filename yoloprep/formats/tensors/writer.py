@@ -25,6 +25,7 @@ class TensorWriter(Writer):
 
     LAYOUT = Layout(images="{split}", index="{split}/index.txt")
     MARKER = DESCRIPTION
+    NUMBERS_CLASSES = True
     HOLDS_IMAGES = False
 
     images: ArrayStore

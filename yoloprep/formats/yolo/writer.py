@@ -25,6 +25,7 @@ class YoloWriter(Writer):
 
     LAYOUT = Layout(images="images/{split}", labels=("labels/{split}",))
     MARKER = "data.yaml"
+    NUMBERS_CLASSES = True
     TRAINER = "Ultralytics"
     HOLDS_SHAPES = True
     LOADERS_APPLY_EXIF = True

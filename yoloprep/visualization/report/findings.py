@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from yoloprep.core.findings import REMEDY, SEVERITY, Finding, LabelledBox, by_code
+from yoloprep.core.codes import REMEDY, SEVERITY, TITLE
+from yoloprep.core.findings import Finding, LabelledBox, by_code
 from yoloprep.files.images import is_image
 from yoloprep.files.text import LARGEST_NUMBER
 from yoloprep.model.dataset import Dataset
@@ -17,7 +18,6 @@ from yoloprep.visualization.crops import Crop, cropped_pictures
 from yoloprep.visualization.pages import data_url
 from yoloprep.visualization.pictures import dataset_of_file, labelled_pictures
 from yoloprep.visualization.report.gallery import THUMBNAIL_SIDE
-from yoloprep.visualization.report.titles import title_of
 from yoloprep.workers import Workers
 
 _MAX_LISTED = 30  # findings of one code
@@ -86,7 +86,7 @@ def finding_groups(
     return [
         FindingGroup(
             code=code,
-            title=title_of(code),
+            title=TITLE[code],
             severity=SEVERITY[code],
             remedy=REMEDY[code],
             count=len(group),

@@ -1,0 +1,55 @@
+"""One cause is one message, with a few examples whose paths start at the source."""
+
+import os
+
+import files
+import pytest
+
+from yoloprep import cli
+
+BOX = (10, 20, 400, 60)
+
+
+def printed(capsys, command):
+    cli.run(command.split())
+    return capsys.readouterr()
+
+
+@pytest.mark.parametrize(("count", "shown"), [(4, 4), (5, 3)])
+def test_no_line_is_spent_to_hide_one_line(capsys, count, shown):
+    files.voc("in", {f"deep/{n}.jpg": [("cat", BOX)] for n in range(count)})
+    lines = printed(capsys, f"check {os.path.abspath('in')}").out.splitlines()
+    assert sum(line.startswith("    deep/") for line in lines) == shown
+    assert any("2 more" in line for line in lines) == (shown < count)
+
+
+def test_verbose_lists_everything(capsys):
+    files.voc("in", {f"{n}.jpg": [("cat", BOX)] for n in range(9)})
+    assert printed(capsys, "check in --verbose").out.count(".xml:") == 9
+
+
+def test_forgotten_images_get_one_short_message(capsys):
+    for number in range(82):
+        files.write(f"in/{number}.txt", "0 .5 .5 .2 .2")
+    files.write("in/classes.txt", "cat")
+    message = printed(capsys, "convert in --to voc -o out").err
+    assert len(message.splitlines()) == 7
+    assert "--images-dir" in message
+    assert "--skip-bad" not in message
+
+
+def test_a_clean_run_is_quiet_and_shows_the_ids_of_its_files(capsys):
+    categories = {id: f"class number {id}" for id in range(1, 81)}
+    files.coco("in/instances_train.json", {"a.jpg": [{}]}, categories)
+    files.coco("in/captions_train.json", {"a.jpg": []})
+    result = printed(capsys, "convert in --to coco -o out")
+    assert not result.err
+    (line,) = [line for line in result.out.splitlines() if "Classes" in line]
+    assert "1 class number 1, 2 class number 2" in line
+    assert len(line) <= 80
+
+
+def test_cropping_by_augment_is_not_told_as_a_loss(sample, capsys):
+    command = f"augment {sample}/voc --mosaic --imgsz 64 -o"
+    assert "out of view" not in printed(capsys, f"{command} a").out
+    assert "out of view" in printed(capsys, f"{command} b --verbose").out
