@@ -14,6 +14,8 @@ import pytest
 from manual import ROOT, follow
 from running import run
 
+from yoloprep.formats import FORMATS, READABLE, WRITABLE
+
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BOX = (10, 20, 40, 60)
 
@@ -43,6 +45,21 @@ def test_the_readme(sample):
     follow("README.md")
     assert len(files.provenance("out")) == 18
     assert files.pixels("docs/sample.jpg").shape == files.pixels(ROOT / "docs/sample.jpg").shape
+
+
+def test_the_tables_of_formats_match_the_registry():
+    formats, outputs = (ROOT / "docs/formats.md").read_text().split("## Outputs\n")
+    rows = re.findall(r"^\| `(\w+)` \| (.+?) \| (.+?) \|", formats, re.M)
+    assert sorted(name for name, _, _ in rows) == sorted(FORMATS)
+    assert {name for name, read, _ in rows if read == "yes"} == set(READABLE)
+    assert {name for name, _, written in rows if written == "yes"} == set(WRITABLE)
+    assert sorted(re.findall(r"^\| `(\w+)` \|", outputs, re.M)) == sorted(WRITABLE)
+
+
+@pytest.mark.parametrize("page", ["formats", "reading", "shapes", "tensors"])
+def test_the_examples_of_a_page_run(sample, page):
+    shutil.copytree(sample, "sample_data")
+    follow(f"docs/{page}.md")
 
 
 def test_the_trainers_page(sample):
