@@ -9,7 +9,9 @@ import numpy as np
 import pytest
 
 import yoloprep
-from yoloprep import Options
+from yoloprep import Options, Recipe
+from yoloprep.cli import run
+from yoloprep.formats import READABLE, WRITABLE
 
 FRAMES = 12
 
@@ -135,12 +137,96 @@ def test_a_project_numbers_its_tasks_through():
     assert_boxes_on_squares(2 * FRAMES)
 
 
+def noisy_clip(folder, number):
+    """Write unrelated frames, whose width tells their clip under any name."""
+    mot(folder)
+    for frame in range(FRAMES):
+        rng = np.random.default_rng([number, frame])
+        noise = rng.integers(0, 255, (48, 128 + number), np.uint8)
+        write(f"{folder}/img1/{frame + 1:06d}.png", cv2.imencode(".png", noise)[1].tobytes())
+
+
+def four_clips():
+    for number in range(4):
+        noisy_clip(f"in/{number}", number)
+
+
+def assert_clips_are_whole(sources, **options):
+    images = yoloprep.read(sources, Options(**options))[0].images
+    assert len(set(zip(images.size[:, 0], images.split, strict=True))) == 4
+    assert len(set(images.split)) == 2
+
+
+@pytest.mark.parametrize("to", [name for name in WRITABLE if name in READABLE])
+def test_an_output_remembers_its_clips(to):
+    four_clips()
+    yoloprep.convert("in", "first.zip", to)
+    yoloprep.convert("first.zip", "second", "yolo")
+    assert_clips_are_whole("second", split="50/50")
+
+
+@pytest.mark.parametrize("command", [["augment", "--fliplr", "1"], ["tile", "--size", "256"]])
+def test_copies_and_tiles_stay_with_their_clip(command):
+    four_clips()
+    assert run([*command, "in", "-o", "out"]) == 0
+    assert_clips_are_whole("out", fold="1/2")
+
+
+def test_merged_clips_of_one_name_stay_apart():
+    for number in range(4):
+        noisy_clip(f"in{number}", number)
+        with open(f"in{number}/gt/gt.txt", "a") as file:
+            file.write(f"1,8,{number},0,9,9,1,1,1\n")
+        yoloprep.convert(f"in{number}", f"out{number}", "voc")
+    yoloprep.convert([f"out{number}" for number in range(4)], "merged", "coco")
+    assert_clips_are_whole("merged", split="50/50")
+
+
+def test_other_frames_follow_their_clip():
+    four_clips()
+    yoloprep.convert("in", "first", "yolo", Options(split="50/50", exclude=["*1.png"]))
+    yoloprep.convert("in", "rest", "yolo", Options(exclude=["*[02-9].png"]))
+
+    def split_by_width(source, **options):
+        images = yoloprep.read(source, Options(**options))[0].images
+        return set(zip(images.size[:, 0], images.split, strict=True))
+
+    assert split_by_width("rest", like="first", seed=1) == split_by_width("first")
+
+
+def test_no_mosaic_shows_a_held_out_clip():
+    four_clips()
+    yoloprep.convert("in", "frames", "yolo", Options(exclude=["*[02-9].png"]))
+    recipe = Recipe.of(mosaic=1, originals=False, imgsz=64)
+    yoloprep.augment("in", "copies", recipe, Options(exclude=["*1.png"]))
+    images = yoloprep.read(["frames", "copies"], Options(split="75/25"))[0].images
+    (held_out,) = set(images.clip[images.split > 0])
+    shown = {each.clip for record in images.provenance if record for each in record.originals}
+    assert len(shown) == 3
+    assert held_out not in shown
+
+
+def test_every_thins_an_output():
+    four_clips()
+    yoloprep.augment("in", "out", Recipe.of(fliplr=1))
+    images = yoloprep.read("out", Options(every=5))[0].images
+    assert sorted(images.frame) == [0] * 8 + [5] * 8 + [10] * 8
+
+
+@pytest.mark.parametrize(("step", "ids"), [("mosaic", [-1]), ("mixup", [-1]), ("flip", [7])])
+def test_track_ids_never_repeat_in_a_copy(step, ids):
+    noisy_clip("in", 0)
+    command = ["augment", "in", "-o", "out", "--to", "coco", "--no-originals", f"--{step}"]
+    assert run(command) == 0
+    dataset, _ = yoloprep.read("out")
+    for row, record in enumerate(dataset.images.provenance):
+        if len(record.sources) > 1 or step == "flip":
+            assert set(dataset.objects.track[dataset.objects.image == row]) <= set(ids)
+    assert ids[0] in dataset.objects.track
+
+
 def test_a_clip_stays_in_one_split():
-    for name in "abcd":
-        mot(f"in/{name}")
-        for frame in range(FRAMES):
-            noise = np.random.default_rng([ord(name), frame]).integers(0, 255, (48, 128), np.uint8)
-            write(f"in/{name}/img1/{frame + 1:06d}.png", cv2.imencode(".png", noise)[1].tobytes())
+    four_clips()
     dataset, _ = yoloprep.read("in", Options(split="50/50"))
     assert len(set(zip(dataset.images.clip, dataset.images.split, strict=True))) == 4
     assert dataset.splits == ["train", "val"]

@@ -14,7 +14,7 @@ from yoloprep.core.arrays import Array, owners, spans
 from yoloprep.geometry import boxes, transforms
 from yoloprep.geometry.outlines import Outlines
 from yoloprep.model.dataset import Dataset
-from yoloprep.model.tables import Objects
+from yoloprep.model.tables import NO_TRACK, Objects
 from yoloprep.settings.commands import Visibility
 
 _ROUNDING = 1e-9
@@ -69,6 +69,7 @@ class _Layers:
         self.output_size = np.array([scene.size for scene in scenes]).reshape(-1, 2)[self.scene]
         self.is_upright = np.array([layer.is_upright for layer in self.all], bool)
         self.is_covered = np.array([bool(covers) for covers in self.covers], bool)
+        self.is_mixed = np.bincount(self.scene)[self.scene] > 1  # its scene has other images
         self.is_mirrored = np.array([layer.area_scale < 0 for layer in self.all], bool)
 
 
@@ -188,6 +189,7 @@ def _transform(dataset: Dataset, layers: _Layers, parts: _Parts, policy: LabelPo
         objects,
         box=boxes.clipped(objects.box, boxes.whole(output_sizes)),
         truncated=objects.truncated | is_cut,
+        track=np.where(layers.is_mixed[parts.layer], NO_TRACK, objects.track),  # ids would repeat
     )
     objects = _swap_left_and_right(dataset, objects, layers.is_mirrored[parts.layer], policy)
 

@@ -55,4 +55,4 @@ class ProvenanceRecorder:
             return record.originals
         if with_checksums and row not in self._checksums:
             self._checksums[row] = checksum(images.path[row])
-        return [Original(images.name[row], self._checksums.get(row))]
+        return [Original(images.name[row], self._checksums.get(row), images.clip[row])]

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from yoloprep.core.errors import UsageError
+from yoloprep.files.records import ImageRecord, read_records
 
 FILE = "provenance.jsonl"
 
@@ -22,26 +22,23 @@ class SourceRecord(msgspec.Struct):
     opacity: float
 
 
-class Original(msgspec.Struct, frozen=True):
+class Original(msgspec.Struct, frozen=True, omit_defaults=True):
     """An image that yoloprep did not make, and that shows in one that it did."""
 
     name: str
     checksum: str | None = None  # of its file, so that it is recognised under any name
+    clip: str = ""  # the video that it is a frame of
 
 
-class ProvenanceRecord(msgspec.Struct):
+class ProvenanceRecord(ImageRecord):
     """How one image was made: a line of the file."""
 
-    image: str  # the path within the dataset
     split: str
     size: tuple[int, int]
     steps: dict[str, dict[str, Any]]
     sources: list[SourceRecord]
-    originals: list[Original] = []  # through any number of runs
+    originals: list[Original] = msgspec.field(default_factory=list)  # through any number of runs
     augmented: bool = False  # false for a tile or resized version of an original
-
-    def line(self) -> bytes:
-        return msgspec.json.encode(self, enc_hook=lambda value: value.tolist()) + b"\n"
 
     def carried_to(self, image: str, split: str, size: tuple[int, int]) -> ProvenanceRecord:
         """Return the record for a later output, which holds the same image at another path."""
@@ -51,14 +48,4 @@ class ProvenanceRecord(msgspec.Struct):
 
 def read_provenance(folder: str) -> Iterator[ProvenanceRecord]:
     """Yield the records in a dataset's folder, if it has any."""
-    path = os.path.join(folder, FILE)
-    if not os.path.isfile(path):
-        return
-    decode = msgspec.json.Decoder(ProvenanceRecord).decode
-    with open(path, "rb") as file:
-        for number, line in enumerate(file, 1):
-            try:
-                if line.strip():
-                    yield decode(line)
-            except msgspec.DecodeError, UnicodeError:
-                raise UsageError(f"{path}:{number} is damaged; restore or remove it") from None
+    return read_records(os.path.join(folder, FILE), ProvenanceRecord)

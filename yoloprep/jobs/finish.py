@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from yoloprep.core.findings import DatasetError, enforce
-from yoloprep.files import provenance
+from yoloprep.files import clips, provenance
 from yoloprep.files.folder import Folder
 from yoloprep.jobs.job import Job
 from yoloprep.jobs.receipts import Receipt, Tally
@@ -11,7 +11,7 @@ from yoloprep.model.tables import SPLITS
 
 
 def write_index_files(job: Job, folder: Folder, receipts: Callable[[], Iterable[Receipt]]) -> Tally:
-    """Write the format's index files, the provenance and the extra files; return the job's total.
+    """Write the format's index files, the records and the extra files; return the job's total.
 
     `receipts` is called for each pass over them, so that they need not all be in memory.
     """
@@ -33,6 +33,8 @@ def write_index_files(job: Job, folder: Folder, receipts: Callable[[], Iterable[
     job.writer.finish(folder, index_parts, total.ledger)
     if total.with_provenance:
         folder.stream(provenance.FILE, (receipt.provenance for receipt in receipts()))
+    if any(job.dataset.images.clip):
+        folder.stream(clips.FILE, (receipt.clips for receipt in receipts()))
     for name, content in job.extra_files.items():
         folder.write(name, content)
     return total

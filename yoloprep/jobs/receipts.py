@@ -51,6 +51,7 @@ class Receipt(NamedTuple):
     tally: Tally
     index_parts: dict[str, bytes]  # its part of each split's index file
     provenance: bytes  # its lines of provenance.jsonl
+    clips: bytes  # its lines of clips.jsonl
 
 
 class Staging(NamedTuple):
@@ -101,6 +102,7 @@ class _StoredReceipt(msgspec.Struct):
     fingerprints: dict[bytes, Fingerprint]
     index_parts: dict[str, bytes]
     provenance: bytes
+    clips: bytes
 
 
 def _encode(receipt: Receipt) -> bytes:
@@ -122,6 +124,7 @@ def _encode(receipt: Receipt) -> bytes:
         fingerprints={_to_bytes(name): value for name, value in tally.fingerprints.items()},
         index_parts=receipt.index_parts,
         provenance=receipt.provenance,
+        clips=receipt.clips,
     )
     return msgspec.msgpack.encode(stored)
 
@@ -148,7 +151,7 @@ def _decode(data: bytes) -> Receipt:
         sizes={_to_text(name): size for name, size in stored.sizes.items()},
         fingerprints={_to_text(name): value for name, value in stored.fingerprints.items()},
     )
-    return Receipt(tally, stored.index_parts, stored.provenance)
+    return Receipt(tally, stored.index_parts, stored.provenance, stored.clips)
 
 
 def _to_bytes(text: str) -> bytes:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from yoloprep.core.arrays import where
+from yoloprep.files.clips import ClipRecord
 from yoloprep.files.folder import BulkFolder, DryFolder, Folder
 from yoloprep.formats.writer import Writer
 from yoloprep.jobs.chunks import Batch
@@ -13,6 +15,7 @@ from yoloprep.jobs.job import Job
 from yoloprep.jobs.receipts import Receipt, Staging, Tally
 from yoloprep.jobs.work import Make, Producer, Sink
 from yoloprep.model.dataset import Dataset
+from yoloprep.model.tables import Images
 from yoloprep.workers.threads import on_spare_cores
 from yoloprep.workers.tuning import one_opencv_thread
 
@@ -105,7 +108,15 @@ def _write_chunk(task: Task, make: Make, outputs: range) -> Receipt:
         sizes=folder.sizes,
         fingerprints=folder.fingerprints,
     )
-    return Receipt(tally, index_parts, b"".join(sink.provenance))
+    clip_lines = _clip_lines(part.images, task.writer)
+    return Receipt(tally, index_parts, b"".join(sink.provenance), b"".join(clip_lines))
+
+
+def _clip_lines(images: Images, writer: Writer) -> Iterator[bytes]:
+    """Yield a line for each image that shows a frame of a video."""
+    for row in where(images.clip != ""):
+        path = writer.images.image_path(images.split[row], images.name[row])
+        yield ClipRecord(path, images.clip[row], images.frame[row]).line()
 
 
 def _folder_for(task: Task) -> Folder:

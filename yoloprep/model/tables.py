@@ -84,7 +84,7 @@ class Images(Table):
     usable: Array  # false once an error has been reported for it
     id: Array  # in a COCO source; its row in a tensor source; or None
     number: Array  # position within its split
-    clip: Array  # the video that it is a frame of, by a name unique in its source; or ""
+    clip: Array  # the video that it is a frame of, by a name unique among sources; or ""
     frame: Array  # its position in that video, from 0
     provenance: Array  # a ProvenanceRecord if yoloprep made the image, or None
 

@@ -1,21 +1,19 @@
 """Which originals show in the copies and tiles that earlier runs made."""
 
-import os
 from collections import defaultdict
 from collections.abc import Hashable
-from functools import cache
 
 import numpy as np
 from msgspec.structs import replace
 
 from yoloprep.core.arrays import Array, column, where
-from yoloprep.files.paths import folder_of, lineage, name_of, split_name
+from yoloprep.files.paths import name_of, split_name
 from yoloprep.files.provenance import Original, ProvenanceRecord, read_provenance
-from yoloprep.files.run_record import has_run_record
 from yoloprep.model.dataset import Dataset
 from yoloprep.model.tables import Images
 from yoloprep.prepare.checksums import checksums
 from yoloprep.prepare.marks import names_a_copy, without_our_marks
+from yoloprep.prepare.recorded import files_of, records_of
 from yoloprep.workers import Workers
 
 Reference = tuple[int, Original]  # a source's number, and an original that its records name
@@ -24,42 +22,18 @@ Link = tuple[int, Hashable]  # an image's row and a key; images that share a key
 
 def with_provenance(dataset: Dataset, root: str) -> Dataset:
     """Give each image that yoloprep made its record, or the one that its name implies."""
-
-    @cache
-    def records_in(folder: str) -> dict[str, list[ProvenanceRecord]]:
-        by_stem = defaultdict(list)
-        if folder == root or has_run_record(folder):
-            for record in read_provenance(folder):
-                by_stem[split_name(record.image)[1]].append(_upgraded(record))
-        return by_stem
-
-    @cache
-    def records_for(folder: str) -> dict[str, list[ProvenanceRecord]]:
-        return next(filter(None, map(records_in, lineage(folder))), records_in(root))
-
     images = dataset.images
-    files = _files(images)
-    folders = {folder_of(file) for file in images.path.tolist() if file} or {root}
-    if not any(map(records_for, folders)) and "__" not in "".join([*files, *images.stated_name]):
+    files = files_of(images)
+    records = records_of(images, root, read_provenance)
+    if not records and "__" not in "".join([*files, *images.stated_name]):
         return dataset
-    found = []
-    for file, path, stated in zip(files, images.path, images.stated_name, strict=True):
-        stem = split_name(file)[1]
-        candidates = records_for(folder_of(path) if path else root).get(stem, [])
-        # The name that the labels state outlives a renaming of the file.
-        found.append(_best(candidates, file) or _implied(stem) or _implied(split_name(stated)[1]))
+    found: list[ProvenanceRecord | None] = []
+    for row, (file, stated) in enumerate(zip(files, images.stated_name, strict=True)):
+        if row in records:
+            found.append(_upgraded(records[row]))
+        else:  # the name that the labels state outlives a renaming of the file
+            found.append(_implied(split_name(file)[1]) or _implied(split_name(stated)[1]))
     return dataset.with_images(provenance=column(found))
-
-
-def _files(images: Images) -> list[str]:
-    pairs = zip(images.path.tolist(), images.stated_name.tolist(), strict=True)
-    return [path or name for path, name in pairs]
-
-
-def _best(candidates: list[ProvenanceRecord], file: str) -> ProvenanceRecord | None:
-    """Of the records with a file's stem, return the one with its path, or else any."""
-    file = file.replace(os.sep, "/")
-    return max(candidates, key=lambda record: file.endswith(record.image), default=None)
 
 
 def _implied(stem: str) -> ProvenanceRecord | None:
@@ -110,13 +84,13 @@ def links_to_originals(images: Images, workers: Workers) -> list[Link]:
 def with_original_names(dataset: Dataset, workers: Workers) -> Dataset:
     """Make the records call each original by the name that it has now."""
     images = dataset.images
-    if not derived_rows(images) or list(map(name_of, _files(images))) == images.name.tolist():
+    if not derived_rows(images) or list(map(name_of, files_of(images))) == images.name.tolist():
         return dataset
     rows_of = _find_originals(images, workers)
     records = images.provenance.copy()
     for row in derived_rows(images):
         renamed = [
-            Original(name, original.checksum)
+            replace(original, name=name)
             for original in records[row].originals
             for name in images.name[rows_of[images.source[row], original]].tolist()
             or [original.name]
@@ -140,7 +114,7 @@ def _find_originals(images: Images, workers: Workers) -> dict[Reference, list[in
         return {}
     by_checksum = _rows_by_checksum(images, {each.checksum for _, each in references}, workers)
     by_stem = defaultdict(list)
-    for row, file in enumerate(_files(images)):
+    for row, file in enumerate(files_of(images)):
         by_stem[split_name(file)[1]].append(row)
     rows_of = {}
     for source, original in references:

@@ -11,7 +11,9 @@ from yoloprep.formats.unread import explain
 from yoloprep.formats.unread.overlooked import refuse_overlooked
 from yoloprep.prepare import backgrounds, selection
 from yoloprep.prepare.originals import with_provenance
+from yoloprep.prepare.recorded import with_clips
 from yoloprep.settings.options import SelectionOptions
+from yoloprep.sources import clips
 from yoloprep.sources.collector import RawDataset
 from yoloprep.sources.source import Source
 
@@ -31,6 +33,8 @@ def read_source(source: Source, number: int, options: SelectionOptions) -> RawDa
     dataset = refuse_overlooked(source, dataset, reader)
     dataset = backgrounds.only_stated(source, dataset, reader)
     dataset = dataset.with_root(source.home)
+    if not any(dataset.images.clip):  # a reader that finds clips has thinned them itself
+        dataset = clips.thinned(source, with_clips(dataset, source.home))
     dataset = selection.by_name(dataset, options, source.ledger)
     dataset = with_provenance(dataset, source.home)
     numbers = np.full(len(dataset.images), number, np.int32)

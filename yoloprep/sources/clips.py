@@ -3,12 +3,13 @@
 import os
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import video
+from yoloprep.files.folder import fingerprint_of
 from yoloprep.files.paths import name_of, stem_of
 from yoloprep.model.dataset import Dataset
 from yoloprep.model.tables import Images
@@ -30,7 +31,23 @@ def with_frames(source: Source, dataset: Dataset, videos: Mapping[str, str]) -> 
     """
     if not videos:
         return dataset
-    dataset = _thinned(source, _without_absent_backgrounds(dataset))
+    dataset = thinned(source, _without_absent_backgrounds(dataset))
+    return _with_unique_names(_with_video_frames(source, dataset, videos))
+
+
+def _with_unique_names(dataset: Dataset) -> Dataset:
+    """Add the checksum of its first label file to each clip's name, which many sources share."""
+    images = dataset.images
+    names = images.clip.copy()
+    fingerprint = cache(fingerprint_of)
+    for clip, rows in _rows_by_clip(images).items():
+        text = clip.replace(os.sep, "/").encode(errors="replace").decode()  # may not be UTF-8
+        _, checksum = fingerprint(images.origin[rows[0]])
+        names[rows] = f"{text} {checksum:x}"
+    return dataset.with_images(clip=names)
+
+
+def _with_video_frames(source: Source, dataset: Dataset, videos: Mapping[str, str]) -> Dataset:
     rows_of_clip = _rows_by_clip(dataset.images)
     bare = {
         clip: videos[clip] for clip, rows in rows_of_clip.items() if _lacks_files(dataset, rows)
@@ -69,10 +86,14 @@ def _without_absent_backgrounds(dataset: Dataset) -> Dataset:
     return dataset.take(np.flatnonzero(~absent))
 
 
-def _thinned(source: Source, dataset: Dataset) -> Dataset:
-    unwanted = dataset.images.clip != ""
+def thinned(source: Source, dataset: Dataset) -> Dataset:
+    """Apply --every. The tiles and copies of a frame go with it."""
+    if source.options.every == 1:
+        return dataset
+    unwanted = np.zeros(len(dataset.images), bool)
     for rows in _rows_by_clip(dataset.images).values():
-        unwanted[rows[:: source.options.every]] = False
+        _, position = np.unique(dataset.images.frame[rows], return_inverse=True)
+        unwanted[rows] = position % source.options.every > 0
     return dataset.without_images(unwanted, "not-chosen", source.ledger)
 
 

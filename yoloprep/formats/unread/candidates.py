@@ -2,6 +2,7 @@
 
 import os
 
+from yoloprep.files import clips, provenance
 from yoloprep.files.images import CAMERA_RAW_SUFFIXES, SUFFIXES
 from yoloprep.files.paths import folder_of
 from yoloprep.sources.source import Source
@@ -12,7 +13,8 @@ _NEVER_LABELS = (
     *(".avi", ".mov", ".mp4", ".thm"),
     *(".aux.xml", ".jgw", ".ovr", ".pgw", ".prj", ".tfw", ".wld"),
     *(".aae", ".bak", ".db", ".html", ".md", ".pdf", ".pp3", ".psd", ".xmp", ".zip"),
-    *(".cache", ".ipynb", ".log", ".npy", ".onnx", ".pt", ".py", "provenance.jsonl"),
+    *(".cache", ".ipynb", ".log", ".npy", ".onnx", ".pt", ".py"),
+    *(clips.FILE, provenance.FILE),
 )
 
 

@@ -18,7 +18,9 @@ from yoloprep.formats.detection import reader_of
 from yoloprep.model.dataset import Dataset
 from yoloprep.model.tables import SPLITS, UNLISTED, Images
 from yoloprep.prepare.originals import are_copies, links_to_originals, with_provenance
+from yoloprep.prepare.recorded import with_clips
 from yoloprep.prepare.same_images import UNMATCHED, match_images
+from yoloprep.prepare.splits import groups
 from yoloprep.settings.options import Options, SplitOptions, SplitRule
 from yoloprep.sources.source import ReadContext, sources
 from yoloprep.sources.unpacking import is_archive
@@ -54,9 +56,9 @@ class Earlier:
         rows = match_images(self.dataset, new, context.workers)
         splits = np.where(rows == UNMATCHED, UNLISTED, old.split[rows])
 
-        # One side may hold only the tiles or copies of the other side's images.
+        # One side may hold only the tiles or copies of the other side's images, or other frames.
         both = Images.concat([new.images, replace(old, source=np.full(len(old), -1))])
-        links = links_to_originals(both, context.workers)
+        links = [*links_to_originals(both, context.workers), *groups.clips(both)]
         split_by_key: dict[Hashable, int] = {}
         for row, key in links:
             if row >= len(rows):
@@ -154,6 +156,7 @@ def _read(path: str, context: ReadContext) -> Earlier:
     table = dict.fromkeys([*raw.table, *sorted(raw.dataset.classes)])
     dataset = raw.dataset.relabelled(tuple(table)).with_root(source.home)
     dataset = dataset.with_images(file_stat=_file_stats(images))
+    dataset = with_clips(dataset, source.home)
     dataset = with_provenance(dataset, source.home).take(np.flatnonzero(images.split != UNLISTED))
     if not len(dataset.images):
         raise UsageError(f"--like needs a dataset, but {path} has no images")

@@ -11,7 +11,7 @@ from yoloprep.model.dataset import Dataset
 from yoloprep.model.tables import Images
 from yoloprep.prepare.checksums import checksums
 from yoloprep.prepare.marks import original_stem, without_our_marks
-from yoloprep.prepare.originals import Link
+from yoloprep.prepare.originals import Link, derived_rows
 from yoloprep.workers import Workers
 
 
@@ -72,9 +72,11 @@ def roboflow_versions(images: Images) -> list[Link]:
 
 
 def clips(images: Images) -> list[Link]:
-    """Link the frames of each video."""
-    rows = where(images.clip != "")
-    return [(row, ("clip", images.source[row], images.clip[row])) for row in rows]
+    """Link the frames of each video, and the images that were made from them."""
+    shown = [(row, images.clip[row]) for row in where(images.clip != "")]
+    for row in derived_rows(images):
+        shown += [(row, original.clip) for original in images.provenance[row].originals]
+    return [(row, ("clip", clip)) for row, clip in shown if clip]
 
 
 def matching(dataset: Dataset, pattern: str | None) -> list[Link]:

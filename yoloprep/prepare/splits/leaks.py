@@ -23,6 +23,8 @@ def without_leaks(dataset: Dataset, context: ReadContext) -> Dataset:
     suspects = np.isin(lengths, np.intersect1d(lengths[in_train], lengths[~in_train]))
     same_bytes = groups.identical(images, suspects, context.workers)
     related = links_to_originals(images, context.workers)
+    if dataset.split_rule:  # which keeps a clip's frames together, but all copies in train
+        related += groups.clips(images)
     # Within one source, tiles of one image are in different splits only if the user put them there.
     exempt = ~are_copies(images) & (len(dataset.roots) == 1)
 
