@@ -56,7 +56,9 @@ def test_the_tables_of_formats_match_the_registry():
     assert sorted(re.findall(r"^\| `(\w+)` \|", outputs, re.M)) == sorted(WRITABLE)
 
 
-@pytest.mark.parametrize("page", ["formats", "reading", "report", "shapes", "splits", "tensors"])
+@pytest.mark.parametrize(
+    "page", ["batch", "formats", "reading", "report", "shapes", "splits", "tensors"]
+)
 def test_the_examples_of_a_page_run(sample, page):
     shutil.copytree(sample, "sample_data")
     follow(f"docs/{page}.md")
