@@ -20,7 +20,7 @@ KEYPOINTS = ["nose", *(f"{side}_{n}" for n in range(8) for side in ("left", "rig
 CONVERTED = {
     "voc": ("voc", "detect"),
     **{task: ("yolo", task) for task in ("segment", "obb")},
-    "yolo": ("yolo", "detect"),
+    **{to: (to, "detect") for to in ("yolo", "csv", "cvat", "labelstudio", "hf")},
 }
 
 
@@ -79,6 +79,25 @@ def coco(out, photos, count, size=None, density=8.5, with_keypoints=False):
     (out / "annotations/instances_train.json").write_text(json.dumps(document))
 
 
+def createml_entry(name, objects):
+    annotations = []
+    for label, x1, y1, x2, y2 in objects:
+        box = {"x": (x1 + x2) / 2, "y": (y1 + y2) / 2, "width": x2 - x1, "height": y2 - y1}
+        annotations.append({"label": label, "coordinates": box})
+    return {"image": name, "annotations": annotations}
+
+
+def via_entry(name, objects):
+    regions = []
+    for label, x1, y1, x2, y2 in objects:
+        shape = {"name": "rect", "x": x1, "y": y1, "width": x2 - x1, "height": y2 - y1}
+        regions.append({"shape_attributes": shape, "region_attributes": {"label": label}})
+    return {"filename": name, "size": 0, "regions": regions, "file_attributes": {}}
+
+
+ENTRIES = {"createml": createml_entry, "via": via_entry}
+
+
 def other_format(out, source, kind):
     """The formats that yoloprep only reads."""
     shutil.copytree(source / "JPEGImages", out / "images", copy_function=os.link)
@@ -87,12 +106,8 @@ def other_format(out, source, kind):
     for row, name in enumerate(dataset.images.name):
         part = dataset.take(np.array([row])).objects
         own = [(CLASSES[n], *box) for n, box in zip(part.label, part.box.tolist(), strict=True)]
-        if kind == "cvat":
-            boxes = "".join(
-                '<box label="{}" xtl="{}" ytl="{}" xbr="{}" ybr="{}"/>'.format(*each)
-                for each in own
-            )
-            elements.append(f'<image name="{name}">{boxes}</image>\n')
+        if kind in ENTRIES:
+            elements.append(ENTRIES[kind](name, own))
         elif kind == "labelme":
             shapes = [
                 {"label": label, "shape_type": "rectangle", "points": [box[:2], box[2:]]}
@@ -107,7 +122,8 @@ def other_format(out, source, kind):
             text = "".join(row_format.format(*each) for each in own)
             (out / "labels" / name).with_suffix(".txt").write_text(text)
     if elements:
-        (out / "annotations.xml").write_text(f"<annotations>{''.join(elements)}</annotations>")
+        document = {each["filename"]: each for each in elements} if kind == "via" else elements
+        (out / "images/annotations.json").write_text(json.dumps(document))
 
 
 def build(work, photos, kind, count):

@@ -128,9 +128,20 @@ def elementtree():
     return lambda: np.save(OUT / "targets", on_every_core(one, sorted(SRC.glob("Annotations/*"))))
 
 
+# panlabel's name for each format, and the file that it must be given.
+PANLABEL_SOURCES = {
+    "coco": ("coco", JSON),
+    "cvat": ("cvat", SRC / "annotations.xml"),
+    "labelstudio": ("label-studio", SRC / "train.json"),
+    "createml": ("create-ml", SRC / "images/annotations.json"),
+    "via": ("via", SRC / "images/annotations.json"),
+}
+
+
 def panlabel(direction):
     source, target = direction.split("2")
-    given, out = JSON if source == "coco" else SRC, OUT / "a.json" if target == "coco" else OUT
+    source, given = PANLABEL_SOURCES.get(source, (source, SRC))
+    out = OUT / "a.json" if target == "coco" else OUT
     program = Path(sys.executable).with_name("panlabel")
     words = [program, "convert", "-f", source, "-t", target, "-i", given, "-o", out]
     return lambda: subprocess.run([*words, "--allow-lossy"], check=True)

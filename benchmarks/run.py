@@ -73,7 +73,12 @@ CASES = [
     convert("coco", "yolo", "pose", kind="pose"),
     convert("yolo", "coco", "segment", kind="segment"),
     convert("dota", "yolo", "obb"),
-    *(convert(source, "yolo") for source in ("labelme", "cvat", "kitti", "tensors")),
+    *(convert(source, "yolo") for source in ("labelme", "kitti", "tensors", "hf", "csv")),
+    *(
+        convert(source, "yolo", peer=f"panlabel {source}2yolo")
+        for source in ("cvat", "labelstudio", "createml", "via")
+    ),
+    *(convert("voc", to) for to in ("rfdetr", "hf", "csv", "cvat", "labelstudio")),
     convert("voc", "darknet"),
     plain("convert voc2yolo --imgsz 640", "voc", 1000, "convert(src, out, fit=y.Fit(imgsz=640))"),
     plain("check", "yolo", 1000, "check(src)", suffix=None),
