@@ -6,6 +6,7 @@ detailed as COCO's.
 
 import json
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -126,6 +127,17 @@ def other_format(out, source, kind):
         (out / "images/annotations.json").write_text(json.dumps(document))
 
 
+def as_plain_export(out):
+    """Remove what panlabel refuses: CVAT's project heading, and Label Studio's local URLs."""
+    edits = {
+        "annotations.xml": (r"(?s)<meta>.*</meta>", ""),
+        "train.json": (r"/data/local-files/\?d=", "/data/"),
+    }
+    for name, (pattern, replacement) in edits.items():
+        if (out / name).exists():
+            (out / name).write_text(re.sub(pattern, replacement, (out / name).read_text()))
+
+
 def build(work, photos, kind, count):
     if (done := work / f"{kind}-{count}").exists():
         return done
@@ -141,6 +153,7 @@ def build(work, photos, kind, count):
         (to, task), source = CONVERTED[plain], kind.replace(plain, "coco")
         options = yoloprep.Options(task=task, images="link")
         yoloprep.convert(build(work, photos, source, count), out, to, options)
+        as_plain_export(out)
     else:
         other_format(out, build(work, photos, "voc", count), kind)
     return out.rename(done)

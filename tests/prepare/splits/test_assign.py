@@ -223,3 +223,10 @@ def test_a_renumbered_roboflow_version_is_not_taken_for_an_original():
         stated = f"{original}_jpg.rf.1f.jpg"
         files.write(f"in/{split}/{stem}.xml", files.voc_xml(stated, [("cat", BOX)]))
     assert "near-duplicate" not in codes(run("check in"))
+
+
+def test_shares_that_known_images_rule_out_are_no_warning():
+    animals("in", range(20))
+    run("convert voc2yolo in -o old --split 50/50")
+    result = run("convert voc2yolo in -o out --like old --split 90/10 --strict")
+    assert any("50/50/0" in each["message"] for each in result["findings"])

@@ -132,7 +132,8 @@ def _fill(
         splits[stratify.rows_of(chosen)] = split
         candidates.reverse()
     splits[stratify.rows_of(candidates)] = TRAIN if shares[TRAIN] else np.argmax(shares)
-    _report_shares(splits[originals], quotas, related, ledger)
+    overfull = any(len(own) > quota for own, quota in zip(placed, quotas, strict=True))
+    _report_shares(splits[originals], quotas, related, overfull, ledger)
     return splits
 
 
@@ -169,13 +170,19 @@ def _fold(
 
 
 def _report_shares(
-    splits: Array, quotas: list[int], related: list[list[int]], ledger: Ledger
+    splits: Array, quotas: list[int], related: list[list[int]], overfull: bool, ledger: Ledger
 ) -> None:
-    """Warn if large groups kept the splits from their sizes."""
+    """Say if the splits missed their sizes, through large groups or images that were kept.
+
+    `overfull` is whether the images that were kept in place exceed the quota of some split.
+    """
     sizes = np.bincount(splits, minlength=len(SPLITS))
     is_off = np.abs(sizes - quotas) > max(1, stratify.SHARE_TOLERANCE * len(splits))
     if is_off.any() or ((sizes == 0) & (np.array(quotas) > 0)).any():
         ratio = "/".join(f"{100 * size / len(splits):.0f}" for size in sizes)
+        if overfull:
+            ledger.report("kept-splits", "", f"known images did not move, so the split is {ratio}")
+            return
         largest = counted(max(map(len, related)), "image")
         message = f"the split is {ratio}; the largest group of related images has {largest}"
         ledger.report("split-off-ratio", "", message)
