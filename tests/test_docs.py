@@ -93,11 +93,12 @@ def test_the_training_page(sample):
 
 def test_the_recipes_for_ones_own_data(sample):
     shutil.copytree(sample / "voc", "photos")
+    run("convert auto2yolo photos -o data --split 80/10/10")
     for heading in re.findall(
-        r"## (Your own.*|More.*|Small.*|Only.*)", (ROOT / "docs/recipes.md").read_text()
+        r"## (More.*|Small.*|Only.*)", (ROOT / "docs/recipes.md").read_text()
     ):
         follow("docs/recipes.md", heading)
-    assert all(files.rows(out) for out in ("data", "more", "balanced", "tiles", "some"))
+    assert all(files.rows(out) for out in ("balanced", "tiles", "some"))
     for task in "01":
         follow(
             "docs/recipes.md", "A Slurm array", SLURM_ARRAY_TASK_ID=task, SLURM_ARRAY_TASK_COUNT="2"
@@ -109,18 +110,50 @@ def test_the_recipes_for_ones_own_data(sample):
     assert files.contents("nightly") == files.contents("clustered")
 
 
-def test_the_weekly_rebuild(sample):
-    shutil.copytree(
-        sample / "voc", "photos", ignore=shutil.ignore_patterns("ImageSets", "labels.txt")
-    )
-    run("convert auto2yolo photos -o data --split 50/25/25")
-    before, classes = files.rows("data"), files.class_names("data")
-    files.voc("photos", {f"new{n}.jpg": [("ant", BOX)] for n in range(8)})
-    follow("docs/recipes.md", "The weekly rebuild")
-    assert before.items() < files.rows("week2").items()
+def test_the_tutorial():
+    page = "docs/tutorial.md"
+    steps = re.findall(r"^## (\d\. .*)", (ROOT / page).read_text(), re.M)
+    check, convert, look, _train, audit, rebuild, augment = steps
+
+    def label(stem, name):
+        files.image(f"photos/{stem}.jpg")
+        files.write(f"photos/{stem}.xml", files.voc_xml(f"{stem}.jpg", [(name, BOX)]))
+
+    for n in range(20):
+        label(f"old{n}", "cat" if n % 2 else "dog")
+    for step in check, convert, look:
+        follow(page, step)
+    before = files.labels("data")
+    val = [key.removeprefix("val/") for key in before if key.startswith("val/")]
+    assert (len(before), len(val)) == (20, 4)
+    assert Path("sheet.jpg").is_file() and Path("report.html").is_file()
+
+    # In place of training: a model that finds every label, and one more object in one photo.
+    predictions = [
+        {
+            "image_id": stem,
+            "file_name": f"{stem}.jpg",
+            "category_id": int(files.rows("data")[f"val/{stem}"][0][0]) + 1,
+            "bbox": [10, 20, 30, 40],
+            "score": 0.9,
+        }
+        for stem in val
+    ]
+    predictions.append(predictions[0] | {"bbox": [60, 20, 30, 40]})
+    files.write("runs/detect/scored/predictions.json", json.dumps(predictions))
+    follow(page, audit)
+    assert [stem for stem in val if f"{stem}.jpg" in Path("audit.html").read_text()] == val[:1]
+
+    for n in range(5):
+        label(f"new{n}", "ant")
+    follow(page, rebuild)
+    assert before.items() < files.labels("week2").items()
     assert files.rows("data") == files.rows("week2")
-    assert files.class_names("data") == [*classes, "ant"]
+    assert files.class_names("data") == ["cat", "dog", "ant"]
     assert "new0" in Path("changes.html").read_text()
+
+    follow(page, augment)
+    assert len(files.provenance("more")) == 3 * len(list(Path("week2/images/train").iterdir()))
 
 
 def test_the_yolov1_recipe(sample):
