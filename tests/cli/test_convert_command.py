@@ -31,7 +31,7 @@ def test_a_folder_may_be_named_like_a_direction(sample):
         ("voc data --to coco", "yoloprep convert data --from voc --to coco -o out"),
         ("data", "yoloprep convert data --to yolo -o out"),
         ("voc2yolo", "yoloprep convert voc2yolo SRC"),
-        ("voc2yolov data", "did you mean 'voc2yolo'"),
+        ("voc2yolov data", "data --from voc --to yolo"),
         ("voc2yolo data --to coco", "voc2yolo and --to coco disagree"),
         ("voc2yolo data --from coco", "voc2yolo and --from coco disagree"),
     ],

@@ -32,21 +32,31 @@ _SIGNAL_EXIT_BASE = 128  # a process that a signal stops exits with this plus th
 _SIGPIPE = 13  # Windows has no signal.SIGPIPE
 
 
-@click.group(context_settings={"max_content_width": 100})
+class _Commands(click.Group):
+    """Lists its commands in the order in which they were added."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(cls=_Commands, context_settings={"max_content_width": 100})
 @click.help_option("-h", "--help")
 @click.version_option(VERSION, prog_name="yoloprep")
 def yoloprep() -> None:
-    """Convert, check and augment object-detection datasets.
+    """Get labelled images ready for training an object detector such as YOLO.
+
+    yoloprep checks your labels, converts them to the format that your trainer reads, and adds
+    augmented copies. Add -h to a command to see its options.
 
     \b
     Examples:
-      yoloprep convert voc2yolo VOCdevkit -o data
+      yoloprep check photos
+      yoloprep convert photos --to yolo -o data --split 80/20
       yoloprep augment data -o more --mosaic --mixup --hsv --flip --copies 3
-      yoloprep check data
     """
 
 
-for _command in (convert, tensorize, augment, tile, check, stats, preview, report, diff, audit):
+for _command in (check, preview, stats, report, convert, augment, tile, tensorize, audit, diff):
     yoloprep.add_command(_command)
 
 
@@ -121,7 +131,9 @@ def run(arguments: list[str]) -> int:
         return fail(str(error), error.exit_code, as_json)
     except _Stopped as stop:
         received = signal.Signals(stop.args[0])
-        message = f"stopped by {received.name}; --resume finishes a dataset"
+        message = (
+            f"stopped by {received.name}; to finish a dataset, run the command again with --resume"
+        )
         return fail(message, _SIGNAL_EXIT_BASE + received, as_json)
     except BrokenPipeError:
         raise
@@ -129,9 +141,9 @@ def run(arguments: list[str]) -> int:
         place = f": {error.filename}" if error.filename else ""
         return fail(f"{error.strerror or error}{place}", 1, as_json)
     except MemoryError:
-        return fail("out of memory; lower --jobs", 1, as_json)
+        return fail("out of memory; use fewer processes, as in --jobs 2", 1, as_json)
     except Exception as error:
         if os.environ.get("YOLOPREP_DEBUG"):
             raise
-        return fail(f"internal fault {error!r}; YOLOPREP_DEBUG=1 shows where", 1, as_json)
+        return fail(f"a bug in yoloprep: {error!r}; set YOLOPREP_DEBUG=1 to see where", 1, as_json)
     return 0

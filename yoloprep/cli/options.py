@@ -127,7 +127,7 @@ def json_option() -> Decorator:
         is_flag=True,
         expose_value=False,
         group="running",
-        help="List every finding, and account for every object.",
+        help="List every problem instead of three of each kind, and count every object.",
     )
     return stacked([verbose, as_json])
 
@@ -144,5 +144,5 @@ def to_option(default: str | None = "yolo") -> Decorator:
         type=click.Choice(WRITABLE),
         default=default,
         show_default=True,
-        help="The format of OUT.",
+        help="The format to write.",
     )

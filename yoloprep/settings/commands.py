@@ -13,12 +13,17 @@ SIDES = (16, 16384)  # the least and most pixels along a side of a new image
 class Fit(Settings):
     """How `convert` resizes images, with nothing random."""
 
-    imgsz: int | None = setting(None, "Resize every image to this square.", between=SIDES)
+    imgsz: int | None = setting(
+        None, "Resize every image to a square of this many pixels.", between=SIDES
+    )
     fit: str = setting(
-        "letterbox", "Pad to the square, or stretch to it.", choices=("letterbox", "stretch")
+        "letterbox",
+        "How images are made square for --imgsz. letterbox adds grey borders, and stretch"
+        " distorts the picture.",
+        choices=("letterbox", "stretch"),
     )
     max_side: int | None = setting(
-        None, "Shrink images with a longer side than this, keeping their shape.", between=SIDES
+        None, "Shrink large images until their longer side has this many pixels.", between=SIDES
     )
 
     def __post_init__(self) -> None:
@@ -33,24 +38,37 @@ class Visibility(Settings):
 
     min_size: float = setting(
         2.0,
-        "Drop a cut object with one side under this many pixels, an uncut one with both.",
+        "Drop an object's label if it ends up smaller than this many pixels. For an object that"
+        " was cut, its shorter side counts; for a whole one, its longer side.",
         "labels",
         between=(0, SIDES[1]),
     )
     min_visibility: float = setting(
-        0.1, "Drop a cut or covered object that shows less than this.", "labels", between=SHARE
+        0.1,
+        "Drop an object's label if less than this share of it is still visible, from 0 to 1.",
+        "labels",
+        between=SHARE,
     )
     erase_dropped: bool = setting(
-        False, "In new images, paint grey over what shows of dropped objects and crowds.", "labels"
+        False,
+        "In new images, paint grey over crowds and over objects whose labels were dropped.",
+        "labels",
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Tiling(Visibility):
-    size: int = setting(1024, "The side of a tile.", between=SIDES)
-    overlap: float = setting(0.2, "The share of a tile that the next repeats.", between=(0, 0.9))
+    size: int = setting(1024, "The width and height of a tile, in pixels.", between=SIDES)
+    overlap: float = setting(
+        0.2,
+        "How much neighbouring tiles overlap, where 0.2 is a fifth of a tile.",
+        between=(0, 0.9),
+    )
     empty_share: float = setting(
-        0.1, "The largest share of a split's tiles that may be empty; 1 keeps all.", between=SHARE
+        0.1,
+        "The largest share of tiles that may have no objects, from 0 to 1. It applies to each"
+        " split, and 1 keeps all tiles.",
+        between=SHARE,
     )
 
 
@@ -58,48 +76,66 @@ class Tiling(Visibility):
 class Grid(Settings):
     """The shape and meaning of YOLOv1 targets."""
 
-    grid: int = setting(7, "S: cells along each side.", between=(1, 256))
+    grid: int = setting(
+        7, "The number of grid cells along each side of an image (S).", between=(1, 256)
+    )
     _: KW_ONLY
-    boxes: int = setting(2, "B: box slots in a cell.", between=(1, 16))
+    boxes: int = setting(2, "The number of boxes in each cell (B).", between=(1, 16))
     num_classes: int | None = setting(
-        None, "C: pad the class table to this many. Default: its length.", between=(1, 100_000)
+        None,
+        "The number of classes to leave room for (C). Default: as many as there are.",
+        between=(1, 100_000),
     )
     layout: str = setting(
-        "boxes-first", "The order of channels.", choices=("boxes-first", "classes-first", "darknet")
+        "boxes-first",
+        "The order of the values in each cell.",
+        choices=("boxes-first", "classes-first", "darknet"),
     )
     collision: str = setting(
         "largest",
-        "Which objects a shared cell keeps; slots keeps the B largest.",
+        "Which object to keep when several fall in one cell. slots keeps the B largest.",
         choices=("largest", "first", "last", "slots"),
     )
     imgsz: int | None = setting(
-        None, "Also write images.npy: RGB, stretched to this square.", between=SIDES
+        None,
+        "Also write the images, stretched to a square of this many pixels. They go into"
+        " images.npy as RGB.",
+        between=SIDES,
     )
     pixels: str = setting(
         "uint8",
-        "images.npy as uint8 NHWC, or as float32 NCHW in 0..1 or by ImageNet's mean and deviation.",
+        "How images.npy stores pixels. uint8 is 0 to 255 in NHWC order, float32 is 0 to 1 in"
+        " NCHW order, and imagenet is float32 normalised by ImageNet's mean and deviation.",
         choices=("uint8", "float32", "imagenet"),
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.layout == "darknet" and self.collision == "slots":
-            raise UsageError("the darknet layout has one slot a cell; choose another --collision")
+            raise UsageError(
+                "--layout darknet holds one object in each cell; leave out --collision slots"
+            )
         if self.pixels != "uint8" and not self.imgsz:
-            raise UsageError("--pixels describes images.npy; add --imgsz 448")
+            raise UsageError("--pixels only applies when images are written; add --imgsz 448")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Sampling(Settings):
     """Which images a preview shows."""
 
-    count: int = setting(16, "How many images.", between=(1, 10_000))
+    count: int = setting(16, "How many images to show.", between=(1, 10_000))
     with_class: Names = setting(
-        (), "Only images with one of these.", "choosing", metavar="a,b,...", flag="--class"
+        (),
+        "Show only images that have one of these classes.",
+        "choosing",
+        metavar="a,b,...",
+        flag="--class",
     )
-    in_split: str | None = setting(None, "Only this split.", choices=("train", "val", "test"))
+    in_split: str | None = setting(
+        None, "Show only images of this split.", choices=("train", "val", "test")
+    )
     name: str | None = setting(
-        None, "Only images whose names hold this, or match it with * and ?.", "choosing"
+        None, "Show only images whose name contains this text. * and ? are wildcards.", "choosing"
     )
 
 
@@ -107,8 +143,14 @@ class Sampling(Settings):
 class Training(Settings):
     """The trainer that statistics are judged for."""
 
-    imgsz: int = setting(640, "The side that images will be trained at.", between=SIDES)
+    imgsz: int = setting(640, "The image size that you will train at, in pixels.", between=SIDES)
     tiny: int = setting(
-        8, "An object with a side under this many pixels there is tiny.", between=(1, SIDES[1])
+        8,
+        "Count an object as tiny if a side has fewer pixels than this at --imgsz.",
+        between=(1, SIDES[1]),
     )
-    grid: int = setting(Grid.grid, "The YOLOv1 grid whose losses to count.", between=(1, 256))
+    grid: int = setting(
+        Grid.grid,
+        "For YOLOv1, count the objects that are lost in a grid with this many cells a side.",
+        between=(1, 256),
+    )

@@ -43,8 +43,8 @@ def parse_shares(text: str) -> tuple[float, ...]:
     whole = abs(total - 100) <= 1 or abs(total - 1) <= 0.011
     if len(numbers) != len(parts) or len(parts) > 3 or not whole:
         raise UsageError(
-            f"--split takes train/val/test shares that add up to 100, such as 80/10/10"
-            f" or 90/10, not {text!r}"
+            "--split takes percentages for train/val/test that add up to 100, such as 80/10/10"
+            f" or 80/20, not {text!r}"
         )
     return tuple(number / total for number in [*numbers, 0, 0][:3])
 
@@ -53,7 +53,9 @@ def _parse_part(text: str, flag: str) -> tuple[int, int]:
     """Return the index and the count from a text such as 0/5."""
     match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text)
     if not match or int(match[1]) >= int(match[2]):
-        raise UsageError(f"{flag} takes I/N with I from 0 to N-1, not {text!r}")
+        raise UsageError(
+            f"{flag} takes a part and the number of parts, from 0/5 to 4/5 for five, not {text!r}"
+        )
     return int(match[1]), int(match[2])
 
 
@@ -63,7 +65,8 @@ class VocOptions(Settings):
 
     voc_coords: str = setting(
         "raw",
-        "VOC corners: as they are, the minimum counted from 1, or both counted from 1.",
+        "How VOC files count pixels. raw takes the numbers as they are, devkit counts xmin and"
+        " ymin from 1, and shift counts all four from 1.",
         "reading",
         choices=("raw", "devkit", "shift"),
     )
@@ -74,36 +77,48 @@ class VocOptions(Settings):
 class ReadOptions(Settings):
     """Where the files of a source are, and what they mean."""
 
-    source_format: str = setting("auto", "The format of SRC.", "format", flag="--from")
+    source_format: str = setting(
+        "auto", "The format of SRC, if it is not recognised by itself.", "format", flag="--from"
+    )
     images_dir: StrPath | None = setting(
-        None, "Where the images are, when they cannot be found from SRC.", "reading", metavar="DIR"
+        None,
+        "The folder with the images, if they are not found near the labels.",
+        "reading",
+        metavar="DIR",
     )
     task: str | None = setting(
         None,
-        "What the labels hold. Default: what a YOLO source holds, else detect;"
-        " COCO output keeps all that the source has.",
+        "The kind of labels to use. detect is boxes, segment polygons, pose keypoints, and obb"
+        " rotated boxes. Default: what a YOLO source holds, else detect; COCO output keeps all"
+        " that the source has.",
         "reading",
         choices=TASKS,
     )
     names: StrPath | Names | None = setting(
         None,
-        "The source's class list, in place of one that is lost or wrong; in a merge, lost only.",
+        "The names of the source's classes, in the order of their numbers. Use it if the class"
+        " list is lost or wrong. When sources are merged, it is only for those without a list.",
         "reading",
         metavar="FILE|a,b,c",
     )
     columns: str | None = setting(
         None,
-        "What a CSV file's columns hold, such as image=photo,class=species; or a role for each"
-        " column in turn, such as image,class,xmin,ymin,w,h.",
+        "What the columns of a CSV file hold. Give their headings, as in"
+        " image=photo,class=species, or say what each holds in turn, as in"
+        " image,class,xmin,ymin,w,h.",
         "reading",
         metavar="ROLE=NAME,...",
     )
     encoding: str | None = setting(
-        None, "The encoding of text files without a BOM. Default: UTF-8.", "reading", metavar="NAME"
+        None,
+        "The encoding of the label files, such as gbk or cp1252. Default: UTF-8.",
+        "reading",
+        metavar="NAME",
     )
     exif: str = setting(
         "upright",
-        "What labels of an EXIF-turned image were drawn on, where its size cannot tell.",
+        "Whether photos that are stored on their side were labelled upright or as stored. It is"
+        " only used where the labels do not tell.",
         "reading",
         choices=("upright", "stored"),
     )
@@ -116,8 +131,9 @@ class ReadOptions(Settings):
     )
     bit_depth: int | None = setting(
         None,
-        "How many bits the 16-bit images use; 16 leaves their values as they are."
-        " Default: the least of 10, 12, 14 and 16 that holds every image.",
+        "How many bits the camera recorded in 16-bit images. They are brightened to fit, and 16"
+        " leaves them as they are. Default: the least of 10, 12, 14 and 16 that holds every"
+        " image.",
         "reading",
         between=(8, 16),
     )
@@ -137,31 +153,51 @@ class ClassOptions(Settings):
 
     classes: StrPath | Names | None = setting(
         None,
-        "Pin the class order. Default: the source's own table, else sorted names.",
+        "The classes in the order that gives them their ids. Default: the source's class list,"
+        " or else alphabetical order.",
         "classes",
         metavar="FILE|a,b,c|voc|coco",
     )
-    rename: Names = setting((), "Rename or join classes.", "classes", metavar="OLD=NEW,...")
-    keep: Names = setting((), "Keep only these classes.", "classes", metavar="a,b,...")
-    drop: Names = setting((), "Leave these classes out.", "classes", metavar="a,b,...")
+    rename: Names = setting(
+        (),
+        "Rename a class. Giving two classes the same name joins them.",
+        "classes",
+        metavar="OLD=NEW,...",
+    )
+    keep: Names = setting(
+        (), "Keep only the objects of these classes.", "classes", metavar="a,b,..."
+    )
+    drop: Names = setting(
+        (), "Leave out the objects of these classes.", "classes", metavar="a,b,..."
+    )
     emptied: str = setting(
-        "keep", "Images whose every object was filtered out.", "classes", choices=("keep", "drop")
+        "keep",
+        "What to do with an image once all its objects are filtered out.",
+        "classes",
+        choices=("keep", "drop"),
     )
     difficult: str = setting(
-        "keep", "Objects marked difficult.", "classes", choices=("keep", "drop")
+        "keep",
+        "What to do with objects that are marked as difficult, as in VOC.",
+        "classes",
+        choices=("keep", "drop"),
     )
     crowd: str | None = setting(
         None,
-        "Crowd regions. Default: drop them where the output cannot flag them.",
+        "What to do with COCO's crowds, where one label covers many objects. Default: drop them"
+        " if the output format cannot mark them.",
         "classes",
         choices=("keep", "drop"),
     )
     min_score: float = setting(
-        0.0, "Drop objects that carry a confidence below this.", "classes", between=SHARE
+        0.0,
+        "Leave out predicted objects with a confidence below this, from 0 to 1.",
+        "classes",
+        between=SHARE,
     )
     min_box: float = setting(
         0.0,
-        "Drop objects with a side under this many pixels.",
+        "Leave out objects that are narrower or lower than this many pixels.",
         "classes",
         between=(0, math.inf),
         metavar="PX",
@@ -174,15 +210,16 @@ class PredictionOptions(Settings):
 
     predictions: StrPath | None = setting(
         None,
-        "A model's predictions for the images of SRC: text rows, a JSON list, or a dataset with"
-        " scores. Except in audit, they take the place of the labels.",
+        "The file or folder with a model's predictions for the images of SRC. It may hold YOLO"
+        " text files, a COCO results list, or a dataset with scores. Except in audit, the"
+        " predictions replace the labels.",
         "predictions",
         metavar="PATH",
     )
     unpredicted: str = setting(
         "auto",
-        "Images that the predictions do not mention: the model found nothing in them (empty), or"
-        " was not run on them (skip).",
+        "What it means when an image has no predictions. With empty, the model found nothing in"
+        " it; with skip, the model was not run on it.",
         "predictions",
         choices=("auto", "empty", "skip"),
     )
@@ -194,23 +231,27 @@ class SelectionOptions(Settings):
 
     name: Names = setting(
         (),
-        "Take only images whose path holds this text, or matches it with * and ?.",
+        "Take only images whose path contains this text. * and ? are wildcards.",
         "choosing",
         metavar="PATTERN",
     )
     exclude: Names = setting(
-        (), "Leave out images whose path holds or matches this.", "choosing", metavar="PATTERN"
+        (),
+        "Leave out images whose path contains this text. * and ? are wildcards.",
+        "choosing",
+        metavar="PATTERN",
     )
     with_class: Names = setting(
         (),
-        "Take only images that show one of these classes, with all their labels.",
+        "Take only images that show one of these classes. They keep all their labels.",
         "choosing",
         metavar="a,b,...",
         flag="--class",
     )
     sample: int | str | None = setting(
         None,
-        "Take this many images, or this share. Every split and class keeps its share.",
+        "Take a random sample of this many images, or of this percentage. Splits and classes"
+        " keep their proportions.",
         "choosing",
         metavar="N|N%",
     )
@@ -237,41 +278,55 @@ class SelectionOptions(Settings):
 class SplitOptions(Settings):
     """How images are divided into train, val and test."""
 
-    dedupe: bool = setting(False, "Keep one of each set of duplicate images.", "choosing")
+    dedupe: bool = setting(
+        False, "Where several images show the same picture, keep only one.", "choosing"
+    )
     duplicates: str = setting(
         "similar",
-        "Which images --dedupe and --split take for duplicates.",
+        "Which images count as duplicates for --dedupe and --split.",
         "choosing",
         choices=("similar", "identical"),
     )
     split: str | None = setting(
         None,
-        "Split anew: seeded, stratified, stable and leak-free. Default: the source's own splits.",
+        "Divide the images into train, val and test by these percentages. Each class is spread"
+        " evenly, and duplicates stay in one split. Default: keep the source's splits.",
         "splitting",
         metavar="80/10/10",
     )
     like: StrPath | None = setting(
-        None, "Keep the splits and class ids of this earlier dataset.", "splitting", metavar="OLD"
+        None,
+        "Keep the splits and class ids of an earlier version of the dataset.",
+        "splitting",
+        metavar="OLD",
     )
     fold: str | None = setting(
         None,
-        "Make fold I of K, from 0, the val split. A test split stays as it is.",
+        "For cross-validation, divide the images into K parts and make part I the val split. I"
+        " counts from 0. A test split stays as it is.",
         "splitting",
         metavar="I/K",
     )
     group_by: str | None = setting(
         None,
-        "Images whose paths give the same match (or captured groups) stay in one split.",
+        "Keep related images, such as those of one video, in one split. Images are related if"
+        " this regular expression matches the same text in their paths, or captures the same"
+        " groups.",
         "splitting",
         metavar="REGEX",
     )
-    seed: int = setting(0, "Decides everything random.", "splitting", between=(0, math.inf))
+    seed: int = setting(
+        0,
+        "The seed for all random choices. The same seed gives the same result.",
+        "splitting",
+        between=(0, math.inf),
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.split_rule()
         if self.group_by and not (self.split or self.like or self.fold):
-            raise UsageError("--group-by says how to split; add --split 80/10/10")
+            raise UsageError("--group-by only works when splitting; add --split 80/10/10")
         try:
             re.compile(self.group_by or "")
         except re.error as error:
@@ -291,29 +346,36 @@ class WriteOptions(VocOptions):
 
     images: str = setting(
         "copy",
-        "How unchanged images get into OUT. Those that loaders would misread are saved anew.",
+        "How to put unchanged images into OUT. link (a hard link) and symlink save disk space,"
+        " and none writes only labels. Images that a trainer would misread are always saved"
+        " again.",
         "writing",
         choices=("copy", "link", "symlink", "none"),
     )
     image_format: str | None = setting(
         None,
-        "For new images. Default: JPEG; PNG for 16 bits or transparency; TIFF for bands.",
+        "The file type of new images. Default: JPEG, but PNG for 16 bits or transparency, and"
+        " TIFF for multispectral images.",
         "writing",
         choices=("jpg", "png"),
     )
     quality: int = setting(
-        95, "JPEG quality of new images, and of photos saved upright.", "writing", between=(1, 100)
+        95,
+        "The JPEG quality of new images and of photos that are saved upright, from 1 to 100.",
+        "writing",
+        between=(1, 100),
     )
     image_ids: str = setting(
         "count",
-        "COCO image ids: counted from 1, the file's stem, or the source's.",
+        "How to choose image ids in COCO output. count numbers them from 1, stem uses the file's"
+        " name, and source keeps the source's ids.",
         "writing",
         choices=("count", "stem", "source"),
     )
     category_ids: str | None = setting(
         None,
-        "COCO category ids: counted from 1, from 0, or the source's."
-        " Default: those of --like, else from 1.",
+        "Whether category ids in COCO output start at 1, start at 0, or stay as in the source."
+        " Default: those of --like, or else from 1.",
         "writing",
         choices=("1", "0", "source"),
     )
@@ -323,8 +385,8 @@ class WriteOptions(VocOptions):
 class ErrorPolicy(Settings):
     """Which findings stop a command."""
 
-    strict: bool = setting(False, "Fail on repairs and warnings too.", "policy")
-    skip_bad: bool = setting(False, "Go on without files that cannot be read.", "policy")
+    strict: bool = setting(False, "Treat warnings and repairs as errors.", "policy")
+    skip_bad: bool = setting(False, "Leave out the images that have errors, and go on.", "policy")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -336,9 +398,15 @@ class JobOptions(Settings):
         False, "Let --overwrite replace files that were edited after yoloprep wrote them.", "job"
     )
     resume: bool = setting(False, "Finish an interrupted run.", "job")
-    dry_run: bool = setting(False, "Report counts and expected size; write nothing.", "job")
+    dry_run: bool = setting(
+        False, "Show what would be written and how large it would be, but write nothing.", "job"
+    )
     shard: str | None = setting(
-        None, "Do part I of N, from 0; the last to finish completes OUT.", "job", metavar="I/N"
+        None,
+        "Share the work among N machines, and do part I here. I counts from 0. The last part to"
+        " finish completes OUT.",
+        "job",
+        metavar="I/N",
     )
 
     def __post_init__(self) -> None:
@@ -355,12 +423,18 @@ class WorkerOptions(Settings):
     """Where the work runs. These never change the bytes of a dataset."""
 
     scheduler: str | None = setting(
-        None, "Run on this Dask cluster, which shares the file system.", "job", metavar="ADDRESS"
+        None,
+        "Run on the Dask cluster at this address. Its workers must see the same files.",
+        "job",
+        metavar="ADDRESS",
     )
     jobs: int | None = setting(
-        None, "Worker processes. Default: every core.", "running", between=(1, 4096)
+        None,
+        "How many processes to use. Default: one for each CPU core.",
+        "running",
+        between=(1, 4096),
     )
-    quiet: bool = setting(False, "No progress bar, and no messages but errors.", "running")
+    quiet: bool = setting(False, "Print no progress bar, and no messages except errors.", "running")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -33,38 +33,56 @@ class Recipe(Visibility):
     Every step is off until it is given a strength. `Recipe.of` follows the command line.
     """
 
-    copies: int = setting(1, "New images for each training image.", "copies", between=(1, 10_000))
-    originals: bool = setting(True, "Write the training originals too.", "copies")
-    balance: bool = setting(False, "Spend the copies mostly on rare classes.", "copies")
+    copies: int = setting(
+        1, "How many new images to make for each training image.", "copies", between=(1, 10_000)
+    )
+    originals: bool = setting(
+        True, "Whether to write the original training images beside the new ones.", "copies"
+    )
+    balance: bool = setting(
+        False, "Make more copies of images with rare classes, and fewer of the others.", "copies"
+    )
     max_reuse: int = setting(
         20,
-        "With --balance, at most this many times --copies of one image.",
+        "With --balance, no image gets more than this many times --copies.",
         "copies",
         between=(1, 10_000),
     )
     imgsz: int | None = setting(
         None,
-        f"The side of new images. Default: {MIXING_SIZE} with Mosaic, MixUp or"
-        " --native-scale, else unchanged.",
+        f"Make the new images squares of this many pixels. Default: {MIXING_SIZE} with --mosaic,"
+        " --mixup or --native-scale; otherwise each keeps its size.",
         "copies",
         between=SIDES,
     )
     fit: str = setting(
-        "letterbox", "How an image fills --imgsz.", "copies", choices=("letterbox", "stretch")
+        "letterbox",
+        "How images are made square for --imgsz. letterbox adds grey borders, and stretch"
+        " distorts the picture.",
+        "copies",
+        choices=("letterbox", "stretch"),
     )
 
     mosaic: float = _step("mosaic", 1, "Mosaic", "mixing", scale=0.5, translate=0.1)
     mosaic_tiles: int = parameter_of(
-        "mosaic", setting(4, "Images in a mosaic.", "mixing", choices=("4", "9"))
+        "mosaic", setting(4, "How many images make up a mosaic.", "mixing", choices=("4", "9"))
     )
     native_scale: bool = setting(
         False,
-        "Crop large images to --imgsz, and zoom only if --scale or a preset says so.",
+        "Crop large images to --imgsz instead of shrinking them, so that small objects keep"
+        " their size. They are zoomed only if --scale or a preset says so.",
         "mixing",
     )
     mixup: float = _step("mixup", 0.5, "MixUp", "mixing")
     mixup_beta: float = parameter_of(
-        "mixup", setting(32.0, "MixUp's ratio is Beta(this, this).", "mixing", between=(0.01, 1e6))
+        "mixup",
+        setting(
+            32.0,
+            "How evenly MixUp blends two images; higher is closer to half and half. The ratio is"
+            " drawn from Beta(X, X).",
+            "mixing",
+            between=(0.01, 1e6),
+        ),
     )
     cutmix: float = _step("cutmix", 0.5, "CutMix", "mixing")
     copy_paste: float = switched(
@@ -72,7 +90,7 @@ class Recipe(Visibility):
         0.5,
         setting(
             0.0,
-            "The share of a donor's free objects to paste.",
+            "The share of objects to paste, among those that cover no others.",
             "mixing",
             between=SHARE,
             flag="--copy-paste-share",
@@ -82,42 +100,63 @@ class Recipe(Visibility):
         "copy_paste",
         setting(
             "flip",
-            "The donor: the image's own mirror, or another image.",
+            "Where pasted objects come from. flip takes them from the image's own mirror image,"
+            " and mixup from another image.",
             "mixing",
             choices=("flip", "mixup"),
         ),
     )
 
-    degrees: float = setting(0.0, "Rotate by up to this.", "geometry", between=(0, 360))
+    degrees: float = setting(
+        0.0, "Rotate by up to this many degrees, either way.", "geometry", between=(0, 360)
+    )
     translate: float = setting(
-        0.0, "Shift by up to this share of a side.", "geometry", between=SHARE
+        0.0,
+        "Shift the picture by up to this share of its width and height.",
+        "geometry",
+        between=SHARE,
     )
-    scale: float = setting(0.0, "Zoom by up to this share, in or out.", "geometry", between=SHARE)
+    scale: float = setting(
+        0.0,
+        "Zoom in or out by up to this share. 0.5 gives 50% to 150% of the size.",
+        "geometry",
+        between=SHARE,
+    )
     scale_centre: float = setting(
-        1.0, "The middle of the zoom's range.", "geometry", between=(0.05, 8)
+        1.0, "The zoom factor around which --scale varies.", "geometry", between=(0.05, 8)
     )
-    shear: float = setting(0.0, "Shear by up to this many degrees.", "geometry", between=(0, 44))
+    shear: float = setting(
+        0.0, "Slant the picture by up to this many degrees.", "geometry", between=(0, 44)
+    )
     perspective: float = setting(
-        0.0, "Tilt by up to this; 0.0005 is strong.", "geometry", between=(0, 0.001)
+        0.0,
+        "Tilt the picture, as if it were seen at an angle. 0.0005 is strong.",
+        "geometry",
+        between=(0, 0.001),
     )
     jitter: float = setting(
-        0.0, "Move each edge by up to this share, as Darknet does.", "geometry", between=(0, 0.45)
+        0.0,
+        "Crop or pad each edge by up to this share of the picture, as Darknet does.",
+        "geometry",
+        between=(0, 0.45),
     )
     fliplr: float = switched("flip", 0.5, _probability("a left-right flip", "geometry"))
     flipud: float = _probability("an upside-down flip", "geometry")
     rot90: float = _step("rot90", 0.75, "one to three exact quarter turns", "geometry")
     flip_swap: Names = setting(
         (),
-        "Classes that trade places in a mirror, besides those named left and right.",
+        "Pairs of classes that turn into each other in a mirror image. Names with left and right"
+        " are paired without it.",
         "labels",
         metavar="a=b,...",
     )
     no_flip_classes: Names = setting(
-        (), "Never mirror images with these.", "labels", metavar="a,b,..."
+        (), "Never mirror images that show one of these classes.", "labels", metavar="a,b,..."
     )
     box_fit: str = setting(
         "corners",
-        "What a turned box without a polygon is refitted from.",
+        "How to fit a new box around a rotated object that has no polygon. corners encloses the"
+        " whole old box, and ellipse is tighter and suits round objects.",
         "labels",
         choices=("corners", "ellipse"),
     )
@@ -125,29 +164,36 @@ class Recipe(Visibility):
     hsv_h: float = switched(
         "hsv",
         0.015,
-        setting(0.0, "Shift hue by up to this share of a turn.", "colour", between=SHARE),
+        setting(
+            0.0, "Shift the hue by up to this share of the colour wheel.", "colour", between=SHARE
+        ),
     )
     hsv_s: float = switched(
-        "hsv", 0.7, setting(0.0, "Multiply saturation by 1 ± this.", "colour", between=SHARE)
+        "hsv",
+        0.7,
+        setting(0.0, "Raise or lower the saturation by up to this share.", "colour", between=SHARE),
     )
     hsv_v: float = switched(
-        "hsv", 0.4, setting(0.0, "Multiply value by 1 ± this.", "colour", between=SHARE)
+        "hsv",
+        0.4,
+        setting(0.0, "Raise or lower the brightness by up to this share.", "colour", between=SHARE),
     )
     hsv_mode: str = setting(
         "gain",
-        "ratio multiplies or divides by up to 1 + the gain, as Darknet does.",
+        "How --hsv-s and --hsv-v are applied. gain multiplies by 1 ± X, and ratio multiplies or"
+        " divides by up to 1 + X, as Darknet does.",
         "colour",
         choices=("gain", "ratio"),
     )
     blur: float = _step("blur", 0.1, "a box blur", "colour")
     median_blur: float = _step("median_blur", 0.1, "a median blur", "colour")
     grey: float = _step("grey", 0.1, "turning grey", "colour")
-    clahe: float = _step("clahe", 0.1, "CLAHE", "colour")
+    clahe: float = _step("clahe", 0.1, "raising local contrast (CLAHE)", "colour")
     brightness_contrast: float = _step(
-        "brightness_contrast", 0.1, "a change of ±20% in each", "colour"
+        "brightness_contrast", 0.1, "a change of up to 20% in brightness and contrast", "colour"
     )
     gamma: float = _step("gamma", 0.1, "a gamma of 0.8 to 1.2", "colour")
-    jpeg: float = _step("jpeg", 0.1, "JPEG compression at 75 to 100", "colour")
+    jpeg: float = _step("jpeg", 0.1, "JPEG compression at a quality of 75 to 100", "colour")
     bgr: float = _step("channel_swap", 0.1, "swapping red and blue", "colour")
 
     @property
@@ -237,5 +283,5 @@ def _hyp_values(path: str, overridden: Collection[str]) -> dict[str, Any]:
     except (BadFileError, UsageError) as error:
         raise UsageError(f"--hyp {path}: {error}") from None
     if not names_a_step(values):
-        raise UsageError(f"--hyp {path} has no augmentation keys, such as mosaic or hsv_h")
+        raise UsageError(f"--hyp {path} has no augmentation settings, such as mosaic or hsv_h")
     return values

@@ -30,12 +30,17 @@ _MAX_SUSPECTS = 10
     usual="--predictions --out --list --json",
     short_help="Find wrong labels with a model's predictions.",
 )
-@out_option("Also write a page that shows each suspect.", "FILE.html", required=False)
-@option("--list", "as_list", is_flag=True, help="Print only the suspect images, one to a line.")
+@out_option("Also write a web page that shows each suspect label.", "FILE.html", required=False)
+@option(
+    "--list",
+    "as_list",
+    is_flag=True,
+    help="Print only the paths of the images with suspect labels.",
+)
 @option("--top", type=click.IntRange(min=1), metavar="N", help="With --list, print only N images.")
 @common_parameters(("format", "reading", "predictions", "classes", "policy", "running"))
 def audit(out: str | None, as_list: bool, top: int | None, as_json: bool, **values: Any) -> None:
-    """Score a model's predictions, and rank the labels of SRC that they call into doubt.
+    """Compare a model's predictions with your labels, and list the labels that may be wrong.
 
     A suspect is a missing label, a wrong class, a misplaced box, or a label that no prediction
     supports. Use predictions for images that the model was not trained on. No label is changed.
@@ -48,11 +53,11 @@ def audit(out: str | None, as_list: bool, top: int | None, as_json: bool, **valu
     """
     options = settings_of(Options, values)
     if options.predictions is None:
-        raise UsageError("name the model's output, as in --predictions predictions.json")
+        raise UsageError("name the model's predictions, as in --predictions predictions.json")
     if as_list and as_json:
         raise UsageError("choose one of --list and --json")
     if top and not as_list:
-        raise UsageError("--top shortens the list of images; add --list")
+        raise UsageError("--top only applies to --list; add --list")
     result = yoloprep.audit(resolve_sources(values["sources"]), options.predictions, out, options)
     if as_json:
         print_json({"command": "audit", **result.as_json()})

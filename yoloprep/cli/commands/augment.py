@@ -27,6 +27,23 @@ from yoloprep.settings.options import Options
 from yoloprep.settings.recipe import PRESETS, SWITCHES, Recipe, names_a_step
 
 _ALIASES = {"grey": ["--gray"]}
+_EFFECTS = {
+    "mosaic": "Join four images into one, then zoom and shift it",
+    "mixup": "Blend two images, so that both show through",
+    "cutmix": "Paste in a rectangle from another image",
+    "copy_paste": "Paste in extra objects",
+    "flip": "Mirror the picture from left to right",
+    "rot90": "Turn the picture by 90, 180 or 270 degrees",
+    "hsv": "Vary the hue, saturation and brightness",
+    "blur": "Blur the picture",
+    "median_blur": "Smooth away fine detail, but keep edges sharp",
+    "grey": "Remove the colour",
+    "clahe": "Raise the local contrast",
+    "brightness_contrast": "Vary the brightness and contrast",
+    "gamma": "Lighten or darken the middle tones",
+    "jpeg": "Add the flaws of JPEG compression",
+    "channel_swap": "Swap red and blue",
+}
 
 
 def _switch_option(name: str) -> Decorator:
@@ -36,26 +53,36 @@ def _switch_option(name: str) -> Decorator:
         f"{flag_of[field]} {value}" for field, value in SWITCHES[name].values.items()
     )
     flags = ["--" + name.replace("_", "-"), *_ALIASES.get(name, [])]
-    return option(*flags, f"switch_{name}", is_flag=True, group="steps", help=f"Means {meaning}.")
+    help = f"{_EFFECTS[name]}. Short for {meaning}."
+    return option(*flags, f"switch_{name}", is_flag=True, group="steps", help=help)
 
 
 @click.command(
     cls=Command,
     usual="--out --copies --mosaic --mixup --hsv --flip --imgsz --split --preview --to --overwrite",
-    short_help="Write Mosaic, MixUp, HSV, flip and other copies.",
+    short_help="Add changed copies of the training images, with their labels.",
 )
 @out_option("The folder to write.", required=False)
 @to_option()
 @option(
-    "--preview", metavar="FILE", type=click.Path(), help="Write a sheet of samples, and no dataset."
+    "--preview",
+    metavar="FILE",
+    type=click.Path(),
+    help="Write only one picture with samples, such as sheet.jpg, to try the options.",
 )
-@option("--preset", type=click.Choice(list(PRESETS)), group="steps", help="Start from this recipe.")
+@option(
+    "--preset",
+    type=click.Choice(list(PRESETS)),
+    group="steps",
+    help="Use the same augmentations as this trainer. Other options adjust them.",
+)
 @option(
     "--hyp",
     metavar="FILE",
     type=click.Path(),
     group="steps",
-    help="Start from an Ultralytics or YOLOv5 YAML, or a saved recipe.yaml.",
+    help="Take the augmentations from a YAML file. It may hold hyperparameters of Ultralytics or"
+    " YOLOv5, or be the recipe.yaml of an earlier run.",
 )
 @stacked([_switch_option(name) for name in SWITCHES])
 @option(
@@ -64,7 +91,7 @@ def _switch_option(name: str) -> Decorator:
     metavar="MODULE:FUNCTION",
     multiple=True,
     group="steps",
-    help="Add your own step at the end.",
+    help="Run your own Python function on each new image, after the other steps.",
 )
 @options_of(Recipe)
 @common_parameters(WRITING)
@@ -76,21 +103,24 @@ def augment(
     as_json: bool,
     **values: Any,
 ) -> None:
-    """Write a complete dataset, with new copies of each training image.
+    """Write a larger dataset, with changed copies of each training image and its labels.
 
-    Applies the steps that are named, and the ultralytics preset when none is. Giving a step's
-    strength names that step. Val and test pass through untouched.
+    Choose the changes with steps such as --mosaic and --flip, or by giving a strength, as in
+    --degrees 10. If you choose none, you get those of Ultralytics: --mosaic --hsv --flip.
+    Val and test images are not augmented.
 
     \b
     Examples:
       yoloprep augment data -o more --mosaic --mixup --hsv --flip --copies 3
-      yoloprep augment data -o more --hyp hyp.scratch-high.yaml --degrees 10 --balance
       yoloprep augment data --preset yolov5-high --preview sheet.jpg
+      yoloprep augment data -o more --hyp hyp.scratch-high.yaml --degrees 10 --balance
     """
     recipe = _recipe_of(values, has_custom_steps=bool(custom))
     options = settings_of(Options, values)
     if not out and not preview:
-        raise UsageError("name the output with -o OUT, or ask for --preview FILE")
+        raise UsageError(
+            "name the folder to write with -o OUT, or look at samples with --preview sheet.jpg"
+        )
     sources = resolve_sources(values["sources"])
     if preview:
         written = yoloprep.preview_recipe(sources, preview, recipe, options, to=to, steps=custom)

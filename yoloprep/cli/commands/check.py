@@ -26,17 +26,19 @@ if TYPE_CHECKING:
 @click.command(
     cls=Command,
     usual="--images-dir --task --strict --verbose --json",
-    short_help="Find everything that is wrong with a dataset.",
+    short_help="Find broken files and faulty labels.",
 )
 @common_parameters(READING)
 def check(as_json: bool, **values: Any) -> None:
-    """Read every label and decode every image; name each fault, with its remedy.
+    """Check every label and image, and say what is wrong and how to fix it.
 
-    Exits with 1 if there are errors, or with --strict, warnings or repairs.
+    No file is changed. The exit code is 1 if there are errors. With --strict, warnings and repairs
+    count as errors.
 
     \b
     Examples:
       yoloprep check data
+      yoloprep check labels --images-dir photos
       yoloprep check VOCdevkit --json | jq '.findings[] | select(.severity == "error")'
     """
     options = settings_of(Options, values)

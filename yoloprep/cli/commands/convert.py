@@ -1,5 +1,6 @@
 """The command `yoloprep convert`."""
 
+import difflib
 import os
 import shlex
 from collections.abc import Sequence
@@ -22,7 +23,7 @@ from yoloprep.cli.options import (
 )
 from yoloprep.cli.sources import resolve_sources
 from yoloprep.cli.summary import print_summary
-from yoloprep.core.errors import UsageError, suggestion
+from yoloprep.core.errors import UsageError
 from yoloprep.formats import AUTO, FORMATS, READABLE, WRITABLE
 from yoloprep.settings.commands import Fit
 from yoloprep.settings.options import Options
@@ -36,19 +37,21 @@ def _one_of(names: Sequence[str]) -> str:
     return f"{', '.join(names[:-1])} or {names[-1]}"
 
 
-_HELP = f"""Convert datasets to another format. Several sources are merged.
+_HELP = """Convert a dataset to another format. If you name several, they are merged into one.
 
 SRC is a dataset's folder, its label folder, a COCO JSON, a data.yaml,
 or - for a list of label files on standard input.
-Name the new format with --to, or both formats before SRC as FROM2TO, such as voc2yolo.
-FROM is {_one_of([AUTO, *READABLE])}, and TO is {_one_of(WRITABLE)}.
+Its format is recognised by itself. Name the format to write with --to.
+
+A word such as voc2yolo before SRC is short for --from voc --to yolo.
 
 \b
 Examples:
-  yoloprep convert VOCdevkit --to yolo -o data
-  yoloprep convert coco2yolo coco -o data --task segment --images link
+  yoloprep convert photos --to yolo -o data --split 80/20
+  yoloprep convert labels --images-dir photos --to coco -o data
+  yoloprep convert coco --to yolo -o data --task segment --images link
   yoloprep convert phone roboflow cvat --to yolo -o data --classes old.yaml --split 80/10/10
-  find labels -name '*.xml' | yoloprep convert voc2coco - -o data
+  find labels -name '*.xml' | yoloprep convert - --to coco -o data
 """
 
 
@@ -65,11 +68,9 @@ def _complete_word(
     cls=Command,
     usual="--out --to --split --like --task --images-dir --classes --overwrite --skip-bad",
     help=_HELP,
-    short_help="Convert between formats; merge, edit classes and split.",
+    short_help="Convert a dataset to another format, and split or merge it.",
 )
-@click.argument(
-    "sources", metavar="[FROM2TO] SRC...", nargs=-1, required=True, shell_complete=_complete_word
-)
+@click.argument("sources", metavar="SRC...", nargs=-1, required=True, shell_complete=_complete_word)
 @out_option("The folder to write.")
 @to_option(default=None)
 @options_of(Fit)
@@ -88,7 +89,7 @@ def convert(out: str, to: str | None, as_json: bool, **values: Any) -> None:
         raise UsageError(_advice(words, to, out))
     fit = settings_of(Fit, values)
     if not fit.imgsz and "fit" in typed_values(Fit, values):
-        raise UsageError("--fit needs --imgsz")
+        raise UsageError("--fit only applies when resizing; add --imgsz 640")
     summary = yoloprep.convert(resolve_sources(words), out, to, options, fit=fit)
     print_summary(summary, as_json, options.quiet)
 
@@ -130,6 +131,10 @@ def _advice(words: Sequence[str], to: str | None, out: str) -> str:
             lines.append(f"  To read it:  {command(rest, '--from', name, '--to', 'FORMAT')}")
         return "\n".join(lines)
     if rest and "2" in first and not os.path.exists(first):
-        return f"FROM2TO cannot be {name!r}; {suggestion(name, _DIRECTIONS)}"
+        if close := difflib.get_close_matches(name, _DIRECTIONS, n=1):
+            source, target = _DIRECTIONS[close[0]]
+            meant = command(rest, "--from", source, "--to", target)
+            return f"{first} is neither a folder nor a pair of formats; did you mean: {meant}"
+        words = rest
     example = command(words, "--to", "yolo")
     return f"name the format to write ({_one_of(WRITABLE)}), as in: {example}"

@@ -39,16 +39,23 @@ _MAX_SHOWN = 5  # of each kind of change
 )
 @click.argument("old", type=click.Path())
 @click.argument("new", type=click.Path())
-@out_option("Also write a page that shows the changes side by side.", "FILE.html", required=False)
+@out_option(
+    "Also write a web page that shows the changes side by side.", "FILE.html", required=False
+)
 @option("--strict", is_flag=True, help="Exit with 1 if there is any difference.")
-@option("--skip-bad", is_flag=True, group="policy", help="Compare without the bad files.")
+@option(
+    "--skip-bad",
+    is_flag=True,
+    group="policy",
+    help="Leave out the images that have errors, and go on.",
+)
 @options_of(Options, ("format", "reading", "classes", "running"))
 @json_option()
 def diff(old: str, new: str, out: str | None, as_json: bool, **values: Any) -> None:
     """List the images, objects and class ids that differ between OLD and NEW.
 
-    The two may be in different formats; rounding by a format is no change. Options for reading and
-    for classes apply to both.
+    The two may be in different formats, and differences that come from rounding are ignored.
+    Options for reading and for classes apply to both.
 
     \b
     Examples:

@@ -24,13 +24,13 @@ from yoloprep.settings.options import Options
     usual="--out --count --class --name --in-split --images-dir",
     short_help="Draw the labels on a sample of images.",
 )
-@out_option("An image file for one contact sheet, or a folder for single images.")
+@out_option("A file such as sheet.jpg for one overview, or a folder for single images.")
 @options_of(Sampling, groups=[""])  # its other fields have options among the common ones
 @common_parameters(READING)
 def preview(out: str, as_json: bool, **values: Any) -> None:
-    """Draw the labels on a seeded sample of the files on disk.
+    """Draw the labels on a sample of the images, so that you can see whether they fit.
 
-    For a tensor folder it also draws the grid and the responsible cells.
+    For a folder that tensorize wrote, it also draws the grid and marks the cell of each object.
 
     \b
     Examples:

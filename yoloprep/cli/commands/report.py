@@ -22,13 +22,13 @@ from yoloprep.settings.options import Options
 @click.command(
     cls=Command,
     usual="--out --imgsz --images-dir",
-    short_help="Write one HTML page about a dataset.",
+    short_help="Write a web page with charts, problems and sample images.",
 )
-@out_option("The page to write.", "FILE.html")
+@out_option("The web page to write.", "FILE.html")
 @options_of(Training)
 @common_parameters(READING)
 def report(out: str, as_json: bool, **values: Any) -> None:
-    """Write one self-contained page: class balance, sizes, findings and a gallery.
+    """Write a web page that shows the classes, object sizes, problems and sample images.
 
     \b
     Examples:

@@ -12,6 +12,7 @@ from yoloprep.cli.options import (
     common_parameters,
     options_of,
     settings_of,
+    typed_values,
 )
 from yoloprep.cli.printing import print_findings, print_json, print_text
 from yoloprep.cli.sources import resolve_sources
@@ -44,12 +45,12 @@ def stats(as_json: bool, **values: Any) -> None:
     else:
         if not options.quiet:
             print_findings(result.findings, sys.stderr)
-        print_text(_describe(result))
+        print_text(_describe(result, show_grid="grid" in typed_values(Training, values)))
 
 
-def _describe(stats: Stats) -> str:
-    parts = [_totals_table(stats), _classes_table(stats), _spreads_table(stats), _shares(stats)]
-    return "\n\n".join(parts)
+def _describe(stats: Stats, show_grid: bool) -> str:
+    tables = [_totals_table(stats), _classes_table(stats), _spreads_table(stats)]
+    return "\n\n".join([*tables, _shares(stats, show_grid)])
 
 
 def _with_total(by_split: dict[str, int]) -> list[int]:
@@ -83,11 +84,15 @@ def _spreads_table(stats: Stats) -> str:
     return format_table(rows)
 
 
-def _shares(stats: Stats) -> str:
+def _shares(stats: Stats, show_grid: bool) -> str:
     training = stats.training
-    return (
-        f"{stats.tiny_share:.1%} of objects have a side under {training.tiny} px"
-        f" at --imgsz {training.imgsz}\n"
-        f"{stats.grid_loss_share:.1%} would be lost to shared cells"
-        f" of a {training.grid}×{training.grid} grid"
-    )
+    lines = [
+        f"{stats.tiny_share:.1%} of objects are tiny, with a side under {training.tiny} px"
+        f" at --imgsz {training.imgsz}"
+    ]
+    if show_grid:
+        lines.append(
+            f"{stats.grid_loss_share:.1%} of objects would be lost in a"
+            f" {training.grid}×{training.grid} grid, since each cell holds only one"
+        )
+    return "\n".join(lines)

@@ -22,13 +22,16 @@ from yoloprep.settings.options import Options
 @click.command(
     cls=Command,
     usual="--out --grid --boxes --imgsz --classes --split --images-dir --overwrite",
-    short_help="Write YOLOv1 target tensors, such as 7×7×30.",
+    short_help="Write the target tensors for training YOLOv1, such as 7×7×30.",
 )
 @out_option("The folder to write.")
 @options_of(Grid)
 @common_parameters((*READING, "job"))
 def tensorize(out: str, as_json: bool, **values: Any) -> None:
-    """Write YOLOv1 targets: float32 of shape (N, S, S, 5B + C) for each split.
+    """Write the labels as the target tensors that YOLOv1 is trained on.
+
+    Each split gets a float32 array of shape (N, S, S, 5B + C), for N images, S×S cells, B boxes in
+    a cell and C classes. Later YOLO versions do not need this; for them, use convert.
 
     \b
     Examples:

@@ -30,7 +30,7 @@ from yoloprep.settings.options import Options
 @options_of(Tiling)
 @common_parameters(WRITING)
 def tile(out: str, to: str, as_json: bool, **values: Any) -> None:
-    """Cut images into tiles at their own scale.
+    """Cut large images into overlapping tiles, so that small objects are not shrunk in training.
 
     An object smaller than the overlap is whole in some tile. Tiles keep their image's split.
 
