@@ -26,6 +26,7 @@ from yoloprep.core.errors import YoloprepError
 from yoloprep.core.findings import Ledger
 from yoloprep.core.seeds import seed_of
 from yoloprep.model.dataset import Dataset
+from yoloprep.workers.tuning import reuse_freed_images
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +71,7 @@ class Epoch:
 
     def __init__(self, dataset: Dataset, blocks: list[SampleBlock], seed: int | None) -> None:
         """Each block has one output for each of its rows. Without a seed, nothing is shuffled."""
+        reuse_freed_images()
         self._dataset = dataset
         self._blocks = blocks
         self._seed = seed

@@ -31,6 +31,14 @@ def _keep_freed_memory() -> None:
             mallopt(_M_TRIM_THRESHOLD, _MOST_KEPT_FREE)
 
 
+def reuse_freed_images() -> None:
+    """Spare new images their page faults in a user's process, without setting anything in it.
+
+    By its own rule, glibc keeps freed memory up to twice the largest block that it has freed.
+    """
+    bytes(_LARGEST_KEPT_BLOCK // 2)
+
+
 @contextmanager
 def no_cycle_search() -> Iterator[None]:
     """Pause the garbage collector, which would search millions of rows for cycles in vain."""
