@@ -38,6 +38,17 @@ class Warp(NamedTuple):
     place: tuple[slice, slice]  # rows and columns of the output
     rings: list[Array] | None  # the (N, 2) outlines of what shows; None if all of the place does
 
+    @property
+    def source_area(self) -> int:
+        """The number of pixels that it reads."""
+        return math.prod(self.source.shape[:2])
+
+    @property
+    def area(self) -> int:
+        """The number of pixels in its place."""
+        rows, columns = self.place
+        return int((rows.stop - rows.start) * (columns.stop - columns.start))
+
 
 class RenderPlan(NamedTuple):
     """How to render one scene."""

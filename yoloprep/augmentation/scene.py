@@ -63,7 +63,7 @@ class Scene(NamedTuple):
 
     size: Size  # width, height
     layers: tuple[Layer, ...]  # from the bottom up
-    colour_ops: tuple[ColourOp, ...] = ()  # applied in order, after all geometry
+    colour_ops: tuple[ColourOp, ...] = ()  # applied in order, to the whole picture
     params: tuple[tuple[str, Any], ...] = ()  # each step's name and choices, for the provenance
 
     @classmethod

@@ -6,6 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from yoloprep.augmentation.decoded import Decode, decode_file
+from yoloprep.augmentation.layer_colours import with_hsv_in_layers
 from yoloprep.augmentation.project import LabelPolicy, project, unlabelled_parts
 from yoloprep.augmentation.render import apply_colour_ops, render
 from yoloprep.augmentation.render_plan import RenderPlan, RenderPlanner
@@ -62,10 +63,11 @@ class SceneRenderer:
         return frozenset(layer.source for layer in scene.image_layers)
 
     def _finished(self, scene: Scene, plan: RenderPlan) -> Array:
+        plan, colour_ops = with_hsv_in_layers(plan, scene.colour_ops)
         canvas = render(plan)
         if self.policy.visibility.erase_dropped:
             canvas[self._dropped_area(scene)] = plan.padding
-        return apply_colour_ops(canvas, scene.colour_ops)
+        return apply_colour_ops(canvas, colour_ops)
 
     def _dropped_area(self, scene: Scene) -> Array:
         """Return a (height, width) mask of the boxes that lost their labels, less kept boxes."""
