@@ -16,7 +16,7 @@ import pytest
 from PIL import Image
 
 import yoloprep
-from yoloprep import Options
+from yoloprep import Options, cli
 from yoloprep.cli import run
 from yoloprep.files import archives
 
@@ -68,22 +68,35 @@ def test_an_archive_gives_the_bytes_of_its_folder(source, temp, kind):
     assert not os.listdir(temp)
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        "check pets.zip",
-        "check pets.zip/pets",
-        "stats pets.zip",
-        "report pets.zip -o page.html",
-        "diff pets.zip pets.zip -o page.html",
-        "preview pets.zip -o sheet.jpg",
-        "convert yolo2voc pets.zip -o out --images symlink",
-        "convert yolo2voc pets.zip -o out --strict",
-        "convert yolo2coco wrap/pets -o out --like pets.zip",
-        "convert coco2yolo pets.zip -o out",
-    ],
-)
+COMMANDS = [
+    "check pets.zip",
+    "check pets.zip/pets",
+    "stats pets.zip",
+    "report pets.zip -o page.html",
+    "diff pets.zip pets.zip -o page.html",
+    "preview pets.zip -o sheet.jpg",
+    "convert yolo2voc pets.zip -o out --images symlink",
+    "convert yolo2voc pets.zip -o out --strict",
+    "convert yolo2coco wrap/pets -o out --like pets.zip",
+    "convert coco2yolo pets.zip -o out",
+    "augment pets.zip -o out --flip",
+    "augment pets.zip --preview sheet.jpg --mosaic",
+    "tile pets.zip -o out --size 32",
+    "tensorize pets.zip -o out --imgsz 32",
+    "audit pets.zip --predictions guesses.zip -o page.html",
+    "audit wrap/pets --images-dir pets.zip/pets --predictions guesses.zip",
+]
+
+
+def test_every_command_is_tried_on_an_archive():
+    assert {command.split()[0] for command in COMMANDS} == set(cli.yoloprep.commands)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
 def test_only_the_archive_is_named(archive, temp, tmp_path, capsys, command):
+    with zipfile.ZipFile("guesses.zip", "w") as guesses:
+        for number in range(6):
+            guesses.writestr(f"labels/é{number}.txt", "0 0.1 0.1 0.3 0.2 0.9\n")
     run([*command.split(), "--json"])
     printed = capsys.readouterr()
     assert "pets.zip/pets" in printed.out
@@ -92,6 +105,23 @@ def test_only_the_archive_is_named(archive, temp, tmp_path, capsys, command):
     for path in tmp_path.rglob("*"):
         assert not path.is_symlink()
         assert path.is_dir() or b"yoloprep-scratch" not in path.read_bytes()
+
+
+def test_tensors_never_point_to_temporary_images(archive):
+    with pytest.raises(yoloprep.YoloprepError, match="--imgsz"):
+        yoloprep.tensorize(archive, "out")
+    yoloprep.tensorize(archive, "out", yoloprep.Grid(imgsz=32))
+    assert Path("out/train/index.txt").read_text().split() == [f"é{n}.jpg" for n in range(6)]
+
+
+def test_samples_come_from_an_archive(source, archive):
+    script = (
+        "import sys, yoloprep; a, b = map(yoloprep.Samples, sys.argv[1:]);"
+        "print(sum((x.image == y.image).all() for x, y in zip(a, b)), *b.findings)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script, source, archive], text=True)
+    assert printed.startswith("6 ")
+    assert "scratch" not in printed
 
 
 def test_shards_and_resume_know_the_job_until_the_archive_changes(archive):

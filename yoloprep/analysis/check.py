@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from yoloprep.analysis.doubles import report_doubles
 from yoloprep.core.arrays import Array, where
 from yoloprep.core.errors import abridged
-from yoloprep.core.findings import Finding, Ledger
+from yoloprep.core.findings import Ledger
 from yoloprep.model.dataset import Dataset
 from yoloprep.model.tables import SPLITS, TRAIN, Images
 from yoloprep.prepare.decodable import inspect_all
@@ -26,8 +26,8 @@ _GRAVER_CODE = {
 }
 
 
-def examine(dataset: Dataset, context: ReadContext, decoded_rows: Array) -> list[Finding]:
-    """Apply every rule, and return its findings together with those from reading.
+def examine(dataset: Dataset, context: ReadContext, decoded_rows: Array) -> None:
+    """Apply every rule, and add its findings to the context's ledger.
 
     Only the images in `decoded_rows` are read in full.
     """
@@ -41,7 +41,7 @@ def examine(dataset: Dataset, context: ReadContext, decoded_rows: Array) -> list
     thumbnails = inspect_all(sample.images.path.tolist(), context, thumbnail)
     if len(dataset.splits) > 1:
         _report_leaks(dataset, sample, thumbnails, context)
-    return [
+    ledger.findings[:] = [
         finding._replace(code=_GRAVER_CODE.get(finding.code, finding.code))
         for finding in ledger.findings
     ]

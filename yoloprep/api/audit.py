@@ -39,7 +39,7 @@ def audit(
         prepare.require_usable(labels, context)
 
         ranking = rank(labels, found)
-        result = summarize(labels, found, ranking, page, ledger)
+        result = summarize(context.with_lasting_paths(labels), found, ranking, page, ledger)
         if page:
             from yoloprep.visualization.audit_page import render_audit  # loads OpenCV and Jinja
 

@@ -26,11 +26,12 @@ def check(sources: Sources, options: Options = DEFAULTS) -> Checked:
     """Read every label and decode every image. Faults in the data are returned, not raised."""
     with read_context(options) as context:
         dataset = prepare.load(as_paths(sources), options, context)
-        findings = examine(dataset, context, np.arange(len(dataset.images)))
+        examine(dataset, context, np.arange(len(dataset.images)))
+    findings = context.ledger.findings
     failures = failing(findings, strict=options.strict, skip_bad=options.skip_bad)
     return Checked(
         ok=len(dataset.images) > 0 and not failures,
         images=len(dataset.images),
         objects=len(dataset.objects),
-        findings=context.scratch.named_findings(findings),
+        findings=findings,
     )

@@ -38,13 +38,13 @@ def report(
         overlap.require_outside_splits(dataset, out, options)
         order = shuffled_rows(dataset, range(len(dataset.images)), options.seed)
         decoded_rows = _rows_to_decode(dataset, order)
-        findings = examine(dataset, context, decoded_rows)
-        stats = measure(dataset, training or Training(), findings)
+        examine(dataset, context, decoded_rows)
+        stats = measure(dataset, training or Training(), context.ledger.findings)
         sample = covering_sample(dataset, order, GALLERY_COUNT)
         decoded_count = len(decoded_rows) if any(dataset.images.path) else 0
         page = render_report(dataset, stats, sample, decoded_count, context.workers)
     saving.save(out, page)
-    return Written(out, sample.images.name.tolist(), context.scratch.named_findings(findings))
+    return Written(out, sample.images.name.tolist(), context.ledger.findings)
 
 
 def _rows_to_decode(dataset: Dataset, order: Array) -> Array:

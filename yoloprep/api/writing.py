@@ -12,6 +12,7 @@ import numpy as np
 
 from yoloprep import prepare
 from yoloprep.api.reading import DEFAULTS, Sources, as_paths, read_context, with_pixels
+from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import DatasetError, counted
 from yoloprep.files.paths import names_a_zip
 from yoloprep.formats import writer_for
@@ -94,12 +95,18 @@ def tensorize(
 
     renders = grid.imgsz is not None
     with _prepared(sources, out, TensorWriter, options, renders=renders) as (dataset, context):
+        files_last = not any(map(context.scratch.holds, dataset.images.path))
+        if not files_last and not renders:
+            raise UsageError(
+                "tensors only point to their images, and those from an archive or a video are"
+                " temporary; add --imgsz 448 to store the pixels, or convert to a folder first"
+            )
         job = Job(
             command="tensorize",
             context=context,
             options=options,
             dataset=dataset,
-            writer=TensorWriter(dataset, options, grid),
+            writer=TensorWriter(dataset, options, grid, with_paths=files_last),
             stages=[one_for_one(np.arange(len(dataset.images)), producer)],
             settings=grid.as_json(),
         )

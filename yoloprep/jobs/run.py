@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 
-from yoloprep.core.arrays import column
 from yoloprep.core.errors import BadFileError, UsageError, YoloprepError
 from yoloprep.core.findings import DatasetError, enforce
 from yoloprep.files.folder import Folder
@@ -70,12 +69,7 @@ def _write(job: Job, out: str, stages: list[list[Chunk]]) -> Summary:
 def _identity(job: Job) -> Identity:
     settings = {"command": job.command, **job.options.as_json(), **job.settings}
     settings["bit_depth"] = job.dataset.bit_depth  # as measured, where it was not given
-    dataset = job.dataset
-    if scratch := job.context.scratch:
-        dataset = dataset.with_images(
-            path=column(list(map(scratch.named, dataset.images.path))),
-            origin=column(list(map(scratch.named, dataset.images.origin))),
-        )
+    dataset = job.context.with_lasting_paths(job.dataset)
     return identity_of(settings, job.code, dataset, job.context.renders)
 
 

@@ -9,12 +9,14 @@ from functools import cached_property
 from itertools import chain, groupby
 from typing import NamedTuple
 
+from yoloprep.core.arrays import column
 from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import Ledger
 from yoloprep.files.images import SUFFIXES, is_image
 from yoloprep.files.paths import by_folder, folder_of, lineage, name_of
 from yoloprep.files.run_record import RUN_RECORD, has_run_record
 from yoloprep.files.scratch import Scratch
+from yoloprep.model.dataset import Dataset
 from yoloprep.model.tables import TRAIN
 from yoloprep.settings.options import SourceOptions, StrPath
 from yoloprep.sources import folder_names, unpacking
@@ -36,6 +38,15 @@ class ReadContext(NamedTuple):
     shapes: bool  # whether polygons and keypoints are worth their memory
     renders: bool = False  # whether objects will be moved, for which outlines give truer boxes
     out: str | None = None  # the output folder, which is never taken for input
+
+    def with_lasting_paths(self, dataset: Dataset) -> Dataset:
+        """Return the dataset for showing or storing: its paths name the user's own files."""
+        if not self.scratch:
+            return dataset
+        return dataset.with_images(
+            path=column(list(map(self.scratch.named, dataset.images.path))),
+            origin=column(list(map(self.scratch.named, dataset.images.origin))),
+        )
 
     def unpacked(self, path: StrPath) -> str:
         """Return the absolute path at which to read one that may be, or lead into, an archive."""

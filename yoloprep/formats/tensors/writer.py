@@ -30,10 +30,14 @@ class TensorWriter(Writer):
 
     images: ArrayStore
 
-    def __init__(self, dataset: Dataset, options: WriteOptions, grid: Grid) -> None:
+    def __init__(
+        self, dataset: Dataset, options: WriteOptions, grid: Grid, *, with_paths: bool
+    ) -> None:
+        """Without `with_paths`, index.txt has only the names of the images."""
         super().__init__(dataset, options)
         self.images = ArrayStore(self.LAYOUT, options, grid)
         self._grid = grid
+        self._with_paths = with_paths
         self._class_count = targets.class_count(grid, len(dataset.classes))
         if grid.imgsz and dataset.images.bands.max() > 1:
             raise UsageError("images.npy is RGB, and these images have bands; leave out --imgsz")
@@ -49,6 +53,8 @@ class TensorWriter(Writer):
         images = part.images
         for name, rows in self._arrays(part).items():
             npy.write_rows(folder, f"{split}/{name}", int(images.number[0]), rows)
+        if not self._with_paths:
+            return as_lines(images.name)
         return as_lines(path or name for name, path in zip(images.name, images.path, strict=True))
 
     def finish(self, folder: Folder, index: Index, ledger: Ledger) -> None:
