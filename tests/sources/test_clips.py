@@ -251,6 +251,21 @@ def test_a_video_that_is_too_short_is_refused():
     ]
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1,7,10.5,16,16,16,1,1,1\r2,7,12,16,16,16,1,1,1\r",
+        "1;7;10,5;16;16;16;1;1;1\n;;;;;;;;\n2;7;12;16;16;16;1;1;1\n",
+        "1\t7\t1.05E+01\t16\t16\t16\n2\t7\t1.2E+01\t16\t16\t16\n",
+        '"1","7","10.5","16","16","16",\n"2","7","12","16","16","16",\n',
+    ],
+)
+def test_mot_is_read_as_spreadsheets_save_it(content):
+    write("in/gt/gt.txt", content)
+    images("in/img1/%06d.png", 1)
+    assert yoloprep.read("in")[0].objects.box.tolist() == [[10.5, 16, 26.5, 32], [12, 16, 28, 32]]
+
+
 def test_mot_rows_to_ignore_are_counted():
     write("in/gt/gt.txt", "1,1,4,16,16,16,1,1,1\n1,2,40,16,16,16,0,8,1\n")
     images("in/img1/%06d.png", 1)

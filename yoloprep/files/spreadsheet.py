@@ -22,14 +22,17 @@ _TOP_LENGTH = 1 << 14  # characters
 
 def read_rows(path: str, encoding: str | None) -> Iterator[Row]:
     """Yield the rows that are not blank. Raise BadFileError if the file is unreadable."""
-    content = text.read_text(path, encoding)
+    return rows(text.read_text(path, encoding))
+
+
+def rows(content: str) -> Iterator[Row]:
+    """Yield the rows of a text that are not blank."""
     return _rows(content, _separator(content[:_TOP_LENGTH]))
 
 
 def top_rows(path: str, encoding: str | None) -> list[Row]:
     """Return the first few rows, to tell a file's kind; none if it cannot be read."""
-    head = text.peek(path, encoding, _TOP_LENGTH)
-    return list(islice(_rows(head, _separator(head)), _TOP_ROWS))
+    return list(islice(rows(text.peek(path, encoding, _TOP_LENGTH)), _TOP_ROWS))
 
 
 def text_cell(value: str) -> str:
@@ -64,6 +67,6 @@ def _separator(head: str) -> str:
 
     def regularity(separator: str) -> tuple[int, int]:
         widths = Counter(len(cells) for _, cells in islice(_rows(head, separator), _TOP_ROWS))
-        return max(((rows, width) for width, rows in widths.items() if width > 1), default=(0, 0))
+        return max(((count, width) for width, count in widths.items() if width > 1), default=(0, 0))
 
     return max(_SEPARATORS, key=regularity)

@@ -14,7 +14,7 @@ import numpy as np
 
 from yoloprep.core.arrays import column
 from yoloprep.core.errors import BadFileError
-from yoloprep.files import images, text
+from yoloprep.files import images, spreadsheet, text
 from yoloprep.files.paths import by_folder, folder_of, name_of, stem_of
 from yoloprep.formats.reader import Reader
 from yoloprep.geometry import boxes
@@ -34,7 +34,7 @@ _FIELDS = ("frame", "id", "left", "top", "width", "height", "flag", "class", "vi
 _DEFAULTS = (1.0, -1.0, 1.0)  # of flag, class and visibility
 _LEAST_FIELDS = 6
 _LARGEST_ID = 2**53
-_ROW = re.compile(r"^[ \t]*\d+(\.0*)?[ \t]*(,[ \t]*-?[\d.e+-]+[ \t]*){5,9},?\s*$", re.MULTILINE)
+_CELL = re.compile(r"\s*-?[\d.,]+(e[+-]?\d+)?\s*", re.IGNORECASE)
 _RESULT_ROW = re.compile(r"\s*\d+(, ?-?[\d.e+-]+){6}(, ?-1(\.0*)?){3}\s")
 _INI_ENTRY = re.compile(r"^\s*(\w+)\s*=[ \t]*(.*?)\s*$", re.MULTILINE)
 _LAST_NUMBER = re.compile(r"\d{1,9}$")
@@ -73,7 +73,20 @@ READER = Reader(
 
 def is_mot(path: str, head: str) -> bool:
     """Tell whether a file that starts with `head` is a gt.txt or a tracker's results."""
-    return bool(_ROW.search(head) if _is_truth(path) else _RESULT_ROW.match(head + "\n"))
+    if _is_truth(path):
+        return any(_is_row(_fields(cells)) for _, cells in spreadsheet.rows(head))
+    return bool(_RESULT_ROW.match(head + "\n"))
+
+
+def _is_row(fields: list[str]) -> bool:
+    return _LEAST_FIELDS <= len(fields) <= len(_FIELDS) and all(map(_CELL.fullmatch, fields))
+
+
+def _fields(cells: list[str]) -> list[str]:
+    """Return a row's cells without the empty ones at its end."""
+    while not cells[-1].strip():
+        cells = cells[:-1]
+    return cells
 
 
 def _is_truth(path: str) -> bool:
@@ -192,9 +205,9 @@ class _Sequence:
 def _rows_by_frame(content: str) -> dict[int, _Rows]:
     """Return the rows of each frame, from 0. One bad row fails all, since its frame is unsure."""
     frames = defaultdict(list)
-    for line, row in text.rows(content):
-        fields = row.rstrip(",").split(",")
-        if row.lower().startswith(("#", "frame")):
+    for line, cells in spreadsheet.rows(content):
+        fields = _fields(cells)
+        if fields[0].lower().startswith(("#", "frame", "sep=")):
             continue
         if not _LEAST_FIELDS <= len(fields) <= len(_FIELDS):
             raise BadFileError("bad-row", f"has {len(fields)} fields; MOT has 6 to 10", line)
