@@ -96,7 +96,9 @@ def test_every_command_is_tried_on_an_archive():
 def test_only_the_archive_is_named(archive, temp, tmp_path, capsys, command):
     with zipfile.ZipFile("guesses.zip", "w") as guesses:
         for number in range(6):
-            guesses.writestr(f"labels/é{number}.txt", "0 0.1 0.1 0.3 0.2 0.9\n")
+            right = f"0 {0.45 + number / 10} 0.5 0.3 0.3 0.8\n"
+            extra = "" if number else "0 0.1 0.1 0.2 0.2 0.9\n"  # a suspect, which has a path
+            guesses.writestr(f"labels/é{number}.txt", right + extra)
     run([*command.split(), "--json"])
     printed = capsys.readouterr()
     assert "pets.zip/pets" in printed.out
@@ -105,6 +107,13 @@ def test_only_the_archive_is_named(archive, temp, tmp_path, capsys, command):
     for path in tmp_path.rglob("*"):
         assert not path.is_symlink()
         assert path.is_dir() or b"yoloprep-scratch" not in path.read_bytes()
+
+
+def test_shards_agree_on_images_from_an_archive(source, archive):
+    for shard in ("0/2", "1/2"):
+        summary = yoloprep.augment(source, "out", options=Options(images_dir=archive, shard=shard))
+    assert summary.status == "complete"
+    assert "scratch" not in Path("out/provenance.jsonl").read_text()
 
 
 def test_tensors_never_point_to_temporary_images(archive):

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from yoloprep.core.arrays import column
 from yoloprep.core.findings import counted
 from yoloprep.files.paths import by_folder, name_of
 from yoloprep.formats.detection import reader_of
@@ -33,6 +34,8 @@ def read_source(source: Source, number: int, options: SelectionOptions) -> RawDa
     dataset = refuse_overlooked(source, dataset, reader)
     dataset = backgrounds.only_stated(source, dataset, reader)
     dataset = dataset.with_root(source.home)
+    if scratch := source.context.scratch:  # an image outside its source has its whole path as key
+        dataset = dataset.with_images(key=column(list(map(scratch.named, dataset.images.key))))
     if not any(dataset.images.clip):  # a reader that finds clips has thinned them itself
         dataset = clips.thinned(source, with_clips(dataset, source.home))
     dataset = selection.by_name(dataset, options, source.ledger)
