@@ -6,6 +6,7 @@ import pty
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import files
 import pytest
@@ -25,7 +26,7 @@ def test_a_result_that_cannot_be_printed(sample, redirection, code, message):
 def test_results_go_to_stdout_and_messages_to_stderr():
     files.voc("in", {"a.jpg": [("\x9b31mcat", (1, 2, 300, 40)), ("cat", (1, 2, 1, 2))]})
     printed = process("augment in -o out")
-    assert "zero area 1" in printed.stdout
+    assert "1 object: no area" in printed.stdout
     assert "over-edge" in printed.stderr
     assert (printed.stdout + printed.stderr).replace("\n", "").isprintable()
     quiet = process("augment in -o quiet --quiet")
@@ -51,7 +52,7 @@ def test_failures_are_one_json_value_too(command, code):
     printed = process(f"{command} --json", input="")
     result = json.loads(printed.stdout)
     assert (printed.returncode, result["exit_code"], result["ok"]) == (code, code, False)
-    assert result["error"] in printed.stderr
+    assert result["error"].replace(f"{Path.cwd()}/", "") in printed.stderr
 
 
 def test_a_closed_pipe_ends_quietly(sample):

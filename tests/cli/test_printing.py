@@ -53,3 +53,36 @@ def test_cropping_by_augment_is_not_told_as_a_loss(sample, capsys):
     command = f"augment {sample}/voc --mosaic --imgsz 64 -o"
     assert "out of view" not in printed(capsys, f"{command} a").out
     assert "out of view" in printed(capsys, f"{command} b --verbose").out
+
+
+@pytest.mark.parametrize("typed", ["gone", "../gone", "{}/gone"])
+def test_an_error_shows_a_path_as_it_was_typed(capsys, typed):
+    path = typed.format(os.getcwd())
+    assert printed(capsys, f"check {path}").err == f"Error: {path} does not exist\n"
+
+
+def test_an_image_is_named_only_if_its_label_file_has_another_name(capsys):
+    files.voc("voc", {"a.jpg": [("cat", BOX)]})
+    files.coco("coco/all.json", {"a.jpg": [{"bbox": BOX}]})
+    assert "a.xml:3: 'cat' at (10, 20, 400, 60) reaches" in printed(capsys, "check voc").out
+    assert "in a.jpg reaches" in printed(capsys, "check coco").out
+
+
+def test_augment_says_once_that_it_needs_the_images(capsys):
+    files.write("in/a.xml", files.voc_xml("a.jpg", [("cat", (10, 20, 40, 60))]))
+    [line] = printed(capsys, "augment in -o out").err.splitlines()
+    assert "--images-dir DIR" in line
+
+
+def test_each_reason_for_leaving_out_has_a_line(capsys):
+    files.voc("in", {"a.jpg": [("cat", BOX), ("cat", (5, 5, 5, 5))], "b.jpg": [("cat", BOX)]})
+    os.remove("in/b.jpg")
+    assert (
+        "  Left out  1 image and 1 object: image file not found\n            1 object: no area\n"
+    ) in printed(capsys, "convert in --to yolo -o out").out
+
+
+def test_stats_speaks_of_a_grid_only_if_asked(capsys):
+    files.voc("in", {"a.jpg": [("cat", BOX)]})
+    assert "grid" not in printed(capsys, "stats in").out
+    assert "7×7 grid" in printed(capsys, "stats in --grid 7").out

@@ -121,8 +121,8 @@ def test_inputs_are_never_changed(sample):
     shutil.copytree(sample / "voc", "in")
     run("augment in -o out --images link")
     run("augment in -o out --images link --overwrite --seed 1")
-    assert "must not" in fails("convert voc2voc in -o in --overwrite", 2)["error"]
-    assert "must not" in fails("convert voc2voc in -o . --overwrite", 2)["error"]
+    assert "overwrite" in fails("convert voc2voc in -o in --overwrite", 2)["error"]
+    assert "overwrite" in fails("convert voc2voc in -o . --overwrite", 2)["error"]
     assert files.contents("in") == files.contents(sample / "voc")
 
 

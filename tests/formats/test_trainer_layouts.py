@@ -103,4 +103,4 @@ def test_hf_keeps_scores_wherever_it_is_moved():
 def test_a_split_that_datasets_could_not_load_is_named():
     files.voc("in", {"train/a.jpg": [("cat", BOX)], "val/b.jpg": [("dog", BOX)]})
     result = run("convert in --to hf -o out --keep cat")
-    assert "val has no object" in finding(result, "stand-in-split")["message"]
+    assert "val has no object" in finding(result, "unloadable-split")["message"]

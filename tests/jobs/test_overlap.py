@@ -91,5 +91,5 @@ def test_overwrite_spares_images_that_the_source_links_to(sample, mode):
     run("convert yolo2yolo real -o linked --images symlink")
     before = files.contents("real")
     message = fails(f"convert yolo2yolo linked -o real --overwrite --images {mode}", 2)["error"]
-    assert "must not be, or hold, the input" in message
+    assert "would overwrite the input" in message
     assert files.contents("real") == before

@@ -66,8 +66,8 @@ def counts():
     ("name", "content", "kind"),
     [
         ("b.jpg.json", '{"objects": [{"classTitle": "cat"}]}', "Supervisely"),
-        ("b.pts", "version: 1\n10 20\n40 60", "unknown kind"),
-        ("annotations/b.ann", "10 20 40 60", "unknown kind"),
+        ("b.pts", "version: 1\n10 20\n40 60", "unknown format"),
+        ("annotations/b.ann", "10 20 40 60", "unknown format"),
         ("_annotations.createml.json", createml(a=1, b=1), "CreateML"),
         ("boxes.csv", "filename,xmin,ymin,xmax,ymax\nb.jpg,10,20,40,60", "CSV"),
         ("boxes.csv", 'image_id,bbox\nb,"[10, 20, 30, 40]"', "CSV"),

@@ -46,7 +46,10 @@ def preview(
         ]
         if as_sheet:
             if len(names) > _MAX_ON_SHEET:
-                raise UsageError(f"a sheet holds {_MAX_ON_SHEET} images; name a folder as OUT")
+                raise UsageError(
+                    f"one picture shows at most {_MAX_ON_SHEET} images; lower --count, or give"
+                    " -o a folder"
+                )
             overlap.require_apart_from_images(dataset, out, options)
             save_sheet(out, labelled_pictures(sample, SHEET_SIDE, context.workers), names)
         else:

@@ -53,7 +53,7 @@ def preview_recipe(
             pictures.append(_shrunk(sample.pixels))
             samples.append(sample._replace(pixels=None))  # frees the full-size image
         if not samples:
-            raise UsageError("no step changes these images")
+            raise UsageError("no step changes these images; add one that does, such as --scale 0.5")
 
         writer = writer_class(dataset, options)
         made = writer.select(as_dataset(renderer.block, samples), context.ledger)

@@ -74,11 +74,14 @@ def read_context(
 def with_pixels(dataset: Dataset, options: Options, context: ReadContext) -> Dataset:
     """Make a dataset ready for rendering: every image has a file and a known bit depth."""
     if not all(dataset.images.path):
+        others = [each for each in context.ledger.findings if each.code != "labels-only"]
         raise DatasetError(
-            "the images are needed, and none was found; see --images-dir", context.ledger.findings
+            "the images were not found; say where they are with --images-dir DIR", others
         )
     if options.image_format and dataset.images.bands.max() > 1:
-        raise UsageError("only TIFF holds the bands of these images; leave out --image-format")
+        raise UsageError(
+            "these images are multispectral, which only TIFF can store; leave out --image-format"
+        )
     if options.skip_bad:  # bad images must go before any is chosen as a partner for mixing
         from yoloprep.prepare.decodable import decodable
 

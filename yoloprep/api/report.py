@@ -31,7 +31,9 @@ def report(
     """Write one HTML page about a dataset. Faults in the data are shown, and do not stop it."""
     out = os.path.abspath(out)
     if not out.lower().endswith(saving.PAGE_SUFFIXES):
-        raise UsageError(f"a report is an .html file, not {os.path.basename(out)}")
+        raise UsageError(
+            f"a report is an .html file, not {os.path.basename(out)}; use -o report.html"
+        )
     saving.require_replaceable([out])
     with read_context(options) as context:
         dataset = prepare.load(as_paths(sources), options, context)

@@ -167,7 +167,7 @@ def tile(
     with _prepared(sources, out, writer_type, options, renders=True) as (dataset, context):
         blocks = tiles.blocks(dataset, tiling, options.seed, context.workers, context.ledger)
         if not blocks:
-            advice = "no tile has an object; --empty-share 1 keeps empty tiles"
+            advice = "no tile has an object; to keep empty tiles, add --empty-share 1"
             raise DatasetError(advice, context.ledger.findings)
         job = Job(
             command="tile",

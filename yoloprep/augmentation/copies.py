@@ -89,7 +89,7 @@ class Copies(SampleSpec):
         """Report an image that gets fewer copies than were asked for."""
         distinct = family.distinct_counts[source]
         if distinct or family.has_earlier_copies:
-            message = f"{distinct} of its {self.counts[source]} copies would be distinct"
+            message = f"{distinct} of its {self.counts[source]} copies would differ from each other"
             ledger.report("repeated-copies", path, message)
         else:
             ledger.report("no-new-copy", path, "no step changes it")
@@ -138,7 +138,10 @@ def blocks(
     """Shuffle the training images into blocks, and return each with the copies to make of it."""
     grouping = Grouping(dataset, recipe, steps, seed, ledger)
     if not recipe.native_scale and not any(step.has_effect for step in steps):
-        raise UsageError("every step is off, so copies would equal their originals; name a step")
+        raise UsageError(
+            "every step is off, so the copies would equal their originals; add a step such as"
+            " --flip"
+        )
     ordered = np.concatenate([rows for rows, _ in grouping.blocks(0)])
     counts = np.zeros(len(dataset.images), np.int64)
     counts[ordered] = _copy_counts(dataset, ordered, recipe, grouping.policy, seed, ledger)
@@ -188,8 +191,8 @@ def _require_equal_bands(dataset: Dataset, rows: Array) -> None:
         most = dataset.images.key[rows[bands.argmax()]]
         fewest = dataset.images.key[rows[bands.argmin()]]
         raise UsageError(
-            f"{most} has {bands.max()} bands and {fewest} has not, so they cannot be mixed;"
-            " name only steps such as --flip and --hsv"
+            f"{most} has {bands.max()} bands and {fewest} has fewer, so they cannot be mixed;"
+            " use only steps that work on one image, such as --flip and --hsv"
         )
 
 

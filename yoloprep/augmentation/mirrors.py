@@ -33,7 +33,7 @@ def mirror_rules(dataset: Dataset, recipe: Recipe, ledger: Ledger, *, mirrors: b
         ledger.report("never-mirrored", "", message)
     without_order = _without_flip_order(dataset)
     if without_order and mirrors:
-        message = f"the keypoints of {abridged(without_order)} have no flip order"
+        message = f"it is not known which keypoints of {abridged(without_order)} are left and right"
         ledger.report("never-mirrored", "", message)
 
     twins = {
@@ -58,7 +58,7 @@ def _stated_twins(flip_swap: Names, names: Sequence[str]) -> dict[str, str]:
     class_options.listed([*swaps, *swaps.values()], "--flip-swap", names)  # refuses unknown names
     twins = swaps | {twin: name for name, twin in swaps.items()}
     if any(twins[name] != twin or twins[twin] != name for name, twin in swaps.items()):
-        raise UsageError("--flip-swap must give each class one twin")
+        raise UsageError("--flip-swap names a class in two pairs; give each class only one partner")
     return twins
 
 

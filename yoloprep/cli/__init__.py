@@ -111,7 +111,7 @@ def _handle_output_error(error: OSError) -> int:
 def run(arguments: list[str]) -> int:
     """Run a command and return its exit code. Every failure is printed as a message."""
     as_json = "--json" in arguments
-    display.set(Display(verbose="--verbose" in arguments))
+    display.set(Display(verbose="--verbose" in arguments, arguments=arguments))
     try:
         if os.environ.get("_YOLOPREP_COMPLETE"):
             yoloprep.main(arguments, "yoloprep")

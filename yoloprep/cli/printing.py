@@ -37,7 +37,7 @@ def fail(message: str, code: int, as_json: bool, findings: Sequence[Finding] = (
         listed = [finding.as_json() for finding in findings]
         print_json({"error": message, "exit_code": code, "findings": listed}, ok=False)
     print_findings(findings, sys.stderr)
-    print_text(f"Error: {message}", sys.stderr)
+    print_text(f"Error: {display.get().as_typed(message)}", sys.stderr)
     return code
 
 

@@ -1,5 +1,6 @@
 """What a command that writes a dataset prints when it is done."""
 
+import math
 import sys
 from itertools import accumulate
 
@@ -14,6 +15,38 @@ _LABEL_WIDTH = 10
 _CLASSES_WIDTH = 68  # which makes a line of 80
 # Why a new image may lack an object of its sources. That is how it is made, and no loss.
 _CROPPED_AWAY = ("out-of-view", "low-visibility", "too-small")
+# Why images or objects were left out, by the name that --json gives the reason.
+_REASONS = {
+    "bad-file": "errors in the image or its labels",
+    "class-filter": "of a class that was not chosen",
+    "crowd": "marked as a crowd (see --crowd)",
+    "difficult": "marked as difficult",
+    "duplicate": "the same picture as another image",
+    "emptied": "no object left after filtering",
+    "ignore-region": "marked as an area to ignore",
+    "low-score": "confidence below --min-score",
+    "min-box": "smaller than --min-box",
+    "missing-image": "image file not found",
+    "no-label-file": "no label file",
+    "no-mask": "no mask",
+    "no-object-left": "only objects that cannot be written",
+    "not-a-region": "drawn as a point or a line",
+    "not-chosen": "not chosen by your options",
+    "not-in-split": "not listed in any split",
+    "not-predicted": "no predictions",
+    "not-sampled": "not picked for the sample",
+    "other-annotation": "in an annotation that another one replaces",
+    "repeated-image": "listed twice",
+    "repeated-row": "labelled twice",
+    "replaced-by-predictions": "replaced by the predictions",
+    "same-as-held-out": "in train, but identical to a val or test image",
+    "shared-cell": "no room in the grid cell (see --grid)",
+    "shows-held-out": "in train, but showing part of a val or test image",
+    "unknown-image": "predicted for an image that is not in the dataset",
+    "unlabelled-split": "in a split without labels",
+    "unlabelled-task": "not yet labelled in Label Studio",
+    "zero-area": "no area",
+}
 _MIN_BYTES_FOR_MB = 100_000
 
 
@@ -64,7 +97,7 @@ def _heading(summary: Summary) -> str:
 def _format_bytes(count: int) -> str:
     if count >= _MIN_BYTES_FOR_MB:
         return f"{count / 1e6:,.1f} MB"
-    return f"{count / 1e3:.0f} kB"
+    return f"{math.ceil(count / 1e3)} kB"
 
 
 def _describe_images(images: ImageCounts) -> str:
@@ -78,19 +111,14 @@ def _describe_images(images: ImageCounts) -> str:
 
 
 def _describe_left_out(summary: Summary) -> str:
-    """Count what the source has and the output lacks."""
-    images = summary.images.dropped
-    objects = {
-        reason: count
-        for reason, count in summary.objects.dropped.items()
-        if reason not in _CROPPED_AWAY
-    }
-    parts = [
-        counted(sum(counts.values()), noun) + _breakdown(counts)
-        for noun, counts in (("image", images), ("object", objects))
-        if counts
-    ]
-    return " and ".join(parts)
+    """Count what the source has and the output lacks, with a line for each reason."""
+    dropped = {"image": summary.images.dropped, "object": summary.objects.dropped}
+    lines = []
+    for reason in dropped["image"] | dropped["object"]:
+        amounts = [counted(each[reason], noun) for noun, each in dropped.items() if reason in each]
+        if reason not in _CROPPED_AWAY:
+            lines.append(f"{' and '.join(amounts)}: {_REASONS.get(reason, reason)}")
+    return f"\n  {'':{_LABEL_WIDTH}}".join(lines)
 
 
 def _account_for_objects(objects: ObjectCounts) -> str:

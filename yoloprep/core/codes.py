@@ -33,9 +33,9 @@ _CODES = {
         ),
         "unknown-class": Code(
             "A label has a class that is not in the class list",
-            "If it is a typing error, correct it or add --rename WRONG=RIGHT. If the list is "
-            "wrong, give the right one with --names a,b,c. To leave the class out, add --drop "
-            "NAME.",
+            "If it is a typing error, add --rename WRONG=RIGHT. To leave the class out, add"
+            " --drop NAME. If the list is wrong, correct --classes if you gave it, or else"
+            " add --names a,b,c.",
         ),
         "ambiguous-image": Code(
             "A label file fits several images",
@@ -82,7 +82,7 @@ _CODES = {
             "Use the whole video that was labelled, or export the labels with their images.",
         ),
         "size-mismatch": Code(
-            "An image has another shape than its labels state",
+            "An image's width and height do not fit its labels",
             "Check that the labels belong to this image, and correct the size that they state.",
         ),
         "unknown-size": Code(
@@ -208,9 +208,14 @@ _CODES = {
             "Check that the predictions are for these images at this size, and that --classes "
             "gives the model's class order.",
         ),
+        "unloadable-split": Code(
+            "Hugging Face cannot load a split without objects",
+            "Label some images of that split, or split anew with --split 80/20.",
+        ),
         "not-in-any-tile": Code(
-            "An object is too large for every tile",
-            "Choose a larger --size, or a lower --min-visibility.",
+            "An object is too large or too small for every tile",
+            "For a large object, choose a larger --size or a lower --min-visibility. For a"
+            " tiny one, choose a lower --min-size.",
         ),
     },
     "repair": {
@@ -306,7 +311,7 @@ _CODES = {
             "When sources are merged, --names is only for those without a list.",
         ),
         "labels-only": Code(
-            "No images were found, so only labels were written",
+            "No images were found, only labels",
             "If the images exist, say where with --images-dir DIR.",
         ),
         "exif-assumed": Code(
@@ -370,12 +375,12 @@ _CODES = {
             "If they are, add --task obb.",
         ),
         "keypoints-assumed": Code(
-            "The long rows were read as keypoints",
+            "Rows with more than five numbers were read as keypoints",
             "If they are polygons, add --task segment. For another number of keypoints, give "
             "kpt_shape in data.yaml.",
         ),
         "copy-left-out": Code(
-            "A copy shows a val or test image, so it was left out",
+            "An augmented copy shows a val or test image, so it was left out",
             "To lose no copies, split first and then augment.",
         ),
         "duplicate": Code(
@@ -383,7 +388,7 @@ _CODES = {
             "The image that it looks like was kept.",
         ),
         "kept-splits": Code(
-            "The splits of an earlier dataset were kept",
+            "The splits of an earlier version of the dataset were kept",
             "For a new split, write to a new folder without --like.",
         ),
         "moved-to-train": Code(
@@ -407,7 +412,7 @@ _CODES = {
             "Nothing needs doing. Some programs that read this format would not turn it.",
         ),
         "bit-depth": Code(
-            "16-bit images were scaled to their full range",
+            "16-bit images were brightened to use their full range",
             "If the camera records another number of bits, give it, as in --bit-depth 12.",
         ),
         "unused-keypoints": Code(

@@ -57,7 +57,7 @@ def unpack(archive: str, folder: str, encoding: str | None) -> None:
         if isinstance(error, OSError) and error.errno:  # gzip and bzip2 give damage no number
             raise
         raise YoloprepError(
-            f"{archive} is damaged, cut short or no archive; download or export it again"
+            f"{archive} is damaged, cut short or not an archive; download or export it again"
         ) from None
 
 

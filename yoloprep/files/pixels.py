@@ -158,7 +158,9 @@ def load(
     allowed = [reduction for reduction in _REDUCTIONS if reduction * largest_scale <= 1]
     pixels, reduction, _ = decode(path, max(allowed, default=1))
     if pixels.shape[:2] != (math.ceil(height / reduction), math.ceil(width / reduction)):
-        raise BadFileError("bad-image", "decodes to another size than its header stated")
+        raise BadFileError(
+            "bad-image", "is damaged: its picture does not have the size that its header states"
+        )
     if not keeps_alpha:
         pixels = without_opaque_alpha(pixels)
     pixels = at_full_range(pixels, bits)
@@ -259,8 +261,9 @@ def encode(pixels: Array, suffix: str, quality: int) -> memoryview:
     if suffix == "jpg":
         if max(height, width) > jpeg.LONGEST_SIDE:
             raise UsageError(
-                f"an image is {width}×{height}, and a JPEG's sides end at {jpeg.LONGEST_SIDE:,};"
-                " leave out --image-format jpg and --jpeg"
+                f"an image is {width}×{height}, and a JPEG can have at most"
+                f" {jpeg.LONGEST_SIDE:,} pixels a side; leave out --image-format jpg and"
+                " --jpeg"
             )
         pixels = converted(pixels, min(pixels.shape[2], 3))
     parameters = {

@@ -184,7 +184,9 @@ def read_xml(path: str, encoding: str | None) -> Element:
     """Return the root element of an XML file."""
     text = read_text(path, encoding)
     if "<!ENTITY" in text:
-        raise BadFileError("broken-file", "declares XML entities, which are never expanded")
+        raise BadFileError(
+            "broken-file", "declares XML entities (<!ENTITY>), which are not read, for safety"
+        )
     try:
         return etree.fromstring(text.lstrip().encode(), _xml_parser())
     except etree.XMLSyntaxError as error:

@@ -40,7 +40,10 @@ class CropsWriter(Writer):
     def __init__(self, dataset: Dataset, options: WriteOptions) -> None:
         super().__init__(dataset, options)
         if options.images == "none" or not all(dataset.images.path):
-            raise UsageError("crops need the images; see --images-dir, and omit --images none")
+            raise UsageError(
+                "crops need the images; say where they are with --images-dir DIR, and leave"
+                " out --images none"
+            )
         self._class_folders = _folder_names(dataset.classes)
 
     def folders(self) -> list[str]:

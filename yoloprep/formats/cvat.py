@@ -232,7 +232,7 @@ def _mask_rings(shape: Element) -> list[list[float]]:
         runs = [int(run) for run in shape.get("rle", "").split(",")]
         return shapes.traced(masks.from_runs(runs, height, width), left, top)
     except ValueError:
-        raise BadFileError("bad-row", "a mask's runs do not fit its size") from None
+        raise BadFileError("bad-row", "a mask's data does not fit its size") from None
 
 
 def _rotation(shape: Element) -> float:

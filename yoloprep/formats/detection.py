@@ -49,7 +49,7 @@ def _stated_reader(source: Source) -> Reader:
     message = f"{source.name} holds no {reader.name} labels (looked for {reader.looks_for})"
     if others := _matching_readers(source):
         names = " or ".join(other.name for other in others)
-        raise UsageError(f"{message}; it looks like {names}")
+        raise UsageError(f"{message}; it looks like {names}, so use --from {others[0].name}")
     if source.chosen[reader.suffix] or source.description:
         return reader  # its files may be too broken to recognise, and reading will say how
     refuse_known_kinds(source)

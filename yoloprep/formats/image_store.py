@@ -36,7 +36,7 @@ class ImageStore:
             return images.name
         originals = Originals(images, self._loaders_apply_exif, self._options.quality)
         for path in images.path[originals.to_turn]:
-            ledger.report("saved-upright", path, "is turned by its EXIF")
+            ledger.report("saved-upright", path, "is stored on its side (EXIF orientation)")
         for row, path in enumerate(images.path):
             if not path:
                 continue
@@ -59,7 +59,7 @@ class ImageStore:
         suffix = self._options.image_format or suffix_for(pixels)
         name = f"{stem}.{suffix}"
         if suffix == "jpg" and has_depth_or_alpha(pixels):
-            ledger.report("depth-reduced", "", f"{name} was saved with 8 bits and no alpha")
+            ledger.report("depth-reduced", "", f"{name} was saved with 8 bits and no transparency")
         folder.write(self.image_path(split, name), encode(pixels, suffix, self._options.quality))
         return name
 

@@ -88,7 +88,9 @@ def _with_embedded_images(source: Source, dataset: Dataset) -> Dataset:
 def _parse_file(path: str, collector: Collector) -> None:
     file: _File = text.read_json(path, collector.options.encoding, _File)
     if file.shapes is None:
-        collector.ledger.report("skipped-file", path, "has no `shapes`, so it is no LabelMe file")
+        collector.ledger.report(
+            "skipped-file", path, "has no `shapes`, so it is not a LabelMe file"
+        )
         return
     name = file.image_path or ""
     sides = [text.number(side, "a side") for side in (file.image_width, file.image_height) if side]

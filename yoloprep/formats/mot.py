@@ -159,7 +159,7 @@ class _Sequence:
         if number == -1:
             number = 1
         if not (number.is_integer() and 1 <= number <= len(self.table)):
-            message = f"class {number:g} is not in the table (1 to {len(self.table)})"
+            message = f"class {number:g} is not in the class list (1 to {len(self.table)})"
             raise BadFileError("unknown-class", message)
         is_truth = _is_truth(self._file)
         collector.add(

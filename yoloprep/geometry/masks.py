@@ -65,7 +65,7 @@ def to_runs(mask: Array) -> list[int]:
 def from_runs(runs: Sequence[int], rows: int, columns: int) -> Array:
     """Return the (rows, columns) mask of row-major runs that start with background."""
     if min(runs, default=0) < 0 or sum(runs) > rows * columns:
-        raise ValueError("the mask's runs do not fit its size")
+        raise ValueError("the mask's data does not fit its size")
     values = (np.arange(len(runs) + 1) % 2).astype(np.uint8)
     values[-1] = 0
     return np.repeat(values, [*runs, rows * columns - sum(runs)]).reshape(rows, columns)
@@ -87,7 +87,7 @@ def _unpacked(text: str) -> list[int]:
     for character in text.encode():
         group = character - _FIRST_CHARACTER
         if not 0 <= group < _GROUPS or bits > _MOST_BITS:
-            raise ValueError("the mask's runs are damaged")
+            raise ValueError("the mask's data is damaged")
         value |= (group & _VALUE_MASK) << bits
         bits += _GROUP_BITS
         if group & _MORE_BIT:

@@ -19,7 +19,9 @@ def write_index_files(job: Job, folder: Folder, receipts: Callable[[], Iterable[
     enforce(total.ledger.findings, strict=job.options.strict, skip_bad=job.options.skip_bad)
     job.writer.splits = [name for split, name in enumerate(SPLITS) if total.images[split]]
     if not job.writer.splits:
-        raise DatasetError("there is nothing to write", total.ledger.findings)
+        raise DatasetError(
+            "there is nothing to write, since every image was left out", total.ledger.findings
+        )
 
     # Shared, so that the total also counts the files that are written below.
     folder.sizes = total.sizes

@@ -27,7 +27,7 @@ def identity_of(settings: dict[str, Any], code: str, dataset: Dataset, renders: 
             dataset.classes, dataset.task, dataset.skeletons, dataset.category_ids
         ),
         "the list of images": _digest(*images.values()),
-        "an image file (its length or time of change)": _digest(*files),
+        "an image file (its size or modification time)": _digest(*files),
         "the labels": _digest(*dataset.objects.columns().values()),
         "the code of a custom step": _digest(code),
     }

@@ -18,12 +18,12 @@ from yoloprep.sources import folder_names
 def require_apart(inputs: Iterable[StrPath | None], out: StrPath) -> None:
     """Refuse an OUT that is or holds an input, which writing could replace."""
     if not os.fspath(out):
-        raise UsageError("OUT is empty; name a folder")
+        raise UsageError("-o is empty; name the folder to write, as in -o data")
     real_out = os.path.realpath(out)
     for path in filter(None, inputs):
         if Path(os.path.realpath(path)).is_relative_to(real_out):
             raise UsageError(
-                f"OUT must not be, or hold, the input {os.fspath(path)}; choose another folder"
+                f"the output would overwrite the input {os.fspath(path)}; give -o another folder"
             )
 
 
@@ -50,10 +50,12 @@ def require_outside_splits(dataset: Dataset, out: StrPath, options: SourceOption
     """Refuse a file or folder that a trainer would take for a part of one of the splits."""
     for place in _described_places(dataset, options):
         if _path_within(place, out) or _path_within(out, place):
-            raise _refusal(out, f"would join {short_path(place)}, which is a split of the source")
+            raise _refusal(
+                out, f"would become part of {short_path(place)}, which is a split of the source"
+            )
     for path in _paths_in_source(dataset, out, options):
         if folder_names.split_of_folder(str(path.parent)) is not None:
-            raise _refusal(out, "would join a split of the source")
+            raise _refusal(out, "would become part of a split of the source")
 
 
 def require_apart_from_images(dataset: Dataset, picture: str, options: SourceOptions) -> None:

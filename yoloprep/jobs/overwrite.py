@@ -73,7 +73,9 @@ class OverwritePolicy:
         edited = Edits(self.out, finished).described()
         if not edited:
             return
-        doubt = "" if finished.has_fingerprints else " (as far as their times and lengths tell)"
+        doubt = (
+            "" if finished.has_fingerprints else " (judging by their sizes and modification times)"
+        )
         raise YoloprepError(
             f"{self.out} has edits to {counted(len(edited), 'file')}{doubt}:"
             f" {abridged(edited, _MOST_NAMED)}. To keep them, choose another OUT;"
@@ -85,8 +87,8 @@ class OverwritePolicy:
         changes = differences(earlier, self.identity)
         if self.resumes and changes:
             return YoloprepError(
-                f"{self.out} holds {content} of another job: {'; '.join(changes)}."
-                " Restore that, or start again with --overwrite"
+                f"{self.out} holds {content} of another job: {'; '.join(changes)}. To resume,"
+                " undo that change; to start again, use --overwrite"
             )
         return UsageError(
             f"{self.out} holds {content}; add --resume, or --overwrite to start again"

@@ -27,7 +27,7 @@ def run(job: Job, out: str) -> Summary:
     enforce(findings, strict=job.options.strict, skip_bad=job.options.skip_bad)
     stages = chunks.cut(job.stages)
     if not any(stages):
-        raise DatasetError("there is nothing to write", findings)
+        raise DatasetError("there is nothing to write, since every image was left out", findings)
     try:
         if job.options.dry_run:
             return summarize(job, out, "dry-run", dry_run(job, _own_share(job, stages)))

@@ -121,7 +121,9 @@ class State:
             with lock_file(self.path(f"{UNFINISHED}/{name}"), timeout=_LOCK_WAIT_SECONDS):
                 yield
         except LockError:
-            raise YoloprepError(f"another run is writing to {self.out}") from None
+            raise YoloprepError(
+                f"another run is writing to {self.out}; wait for it, or give -o another folder"
+            ) from None
 
     def mark_done(self, shard: int, shards: int) -> None:
         write_json(self._done_path(shard, shards), True)

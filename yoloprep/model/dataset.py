@@ -11,6 +11,7 @@ import numpy as np
 
 from yoloprep.core.arrays import Array, column, keeps_all, offsets, owners, spans
 from yoloprep.core.findings import Finding, LabelledBox, Ledger
+from yoloprep.files.paths import stem_of
 from yoloprep.geometry import boxes
 from yoloprep.model.skeletons import Skeleton
 from yoloprep.model.tables import SPLITS, Images, Objects
@@ -191,10 +192,12 @@ class Dataset:
         image = self.objects.image[row]
         own = self.labelled_box(row)
         picture = os.path.basename(images.stated_name[image] or images.path[image])
+        # A label file that is named after its image says which image is meant.
+        place = "" if stem_of(picture) == stem_of(images.origin[image]) else f" in {picture}"
         finding = Finding(
             code=code,
             file=images.origin[image],
-            message=f"{own} in {picture} {fault}",
+            message=f"{own}{place} {fault}",
             line=int(self.objects.line[row]),
             image=images.path[image],
             objects=(own, *others),

@@ -31,8 +31,8 @@ def class_count(grid: Grid, named: int) -> int:
     count = grid.num_classes or named
     if count < named:
         raise UsageError(
-            f"--num-classes {count} cannot hold {named} classes;"
-            " raise it, or choose some with --keep"
+            f"--num-classes {count} cannot hold {named} classes; raise it, or choose classes"
+            " with --keep a,b"
         )
     return count
 

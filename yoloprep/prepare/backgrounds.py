@@ -18,7 +18,7 @@ def only_stated(source: Source, dataset: Dataset, reader: Reader) -> Dataset:
     ledger = source.ledger
     dataset = _without_unlabelled_splits(source, dataset, reader)
     unlabelled = lacks_label_file(dataset) & dataset.images.usable
-    fate = "is a background, as trainers take it" if reader.omits_backgrounds else "was left out"
+    fate = "counts as an image without objects" if reader.omits_backgrounds else "was left out"
     for path in dataset.images.path[unlabelled]:
         ledger.report("no-label-file", path, f"has no label file, so it {fate}")
     if reader.omits_backgrounds:
@@ -58,7 +58,7 @@ def without_incomplete(dataset: Dataset, ledger: Ledger) -> Dataset:
     incomplete = _incomplete(dataset, ledger)
     for row in where(incomplete):
         name = name_of(images.path[row] or images.stated_name[row])
-        message = f"{name} has only objects that the output cannot carry"
+        message = f"{name} has only objects that this output has no label for"
         ledger.report("no-object-left", images.origin[row], message, 0, images.path[row])
     return dataset.without_images(incomplete, "no-object-left", ledger)
 

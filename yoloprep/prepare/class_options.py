@@ -20,7 +20,9 @@ def pairs(given: Names, option: str, known: Collection[str]) -> dict[str, str]:
     for item in _items(given, known):
         old, _, new = map(clean_name, item.partition("="))
         if not old or not new or found.get(old, new) != new:
-            raise UsageError(f"{option} takes OLD=NEW, once for each OLD, not {item!r}")
+            raise UsageError(
+                f"{option} takes OLD=NEW, such as kitten=cat, with each OLD only once, not {item!r}"
+            )
         found[old] = new
     return found
 

@@ -11,11 +11,11 @@ from yoloprep.settings.options import ClassOptions
 
 _ROUNDING = 0.01  # pixels that a side may have lost in a label file
 _REMEDIES = {
-    "class-filter": "--keep or --drop",
-    "crowd": "--crowd keep",
-    "difficult": "--difficult keep",
-    "low-score": "a lower --min-score",
-    "min-box": "a lower --min-box",
+    "class-filter": "check the classes in --keep and --drop",
+    "crowd": "use --crowd keep",
+    "difficult": "use --difficult keep",
+    "low-score": "use a lower --min-score",
+    "min-box": "use a lower --min-box",
 }
 
 
@@ -28,7 +28,9 @@ def by_flag_and_score(
     elif options.crowd is None and not flags_crowds:
         crowds = dataset.objects.crowd
         if len(crowds) and crowds.all():
-            raise DatasetError("every object is a crowd; see --crowd keep", ledger.findings)
+            raise DatasetError(
+                "every object is marked as a crowd; to keep them, add --crowd keep", ledger.findings
+            )
         # This is our default and not the user's filter, so it makes no backgrounds.
         dataset = backgrounds.without_uncarried(dataset, crowds, "crowd", ledger)
     if options.min_score and np.isnan(dataset.objects.score).all():
@@ -53,7 +55,7 @@ def drop(
     if not mask.any():
         return dataset
     if mask.all():
-        message = f"every object was filtered out; see {_REMEDIES[reason]}"
+        message = f"every object was filtered out; {_REMEDIES[reason]}"
         raise DatasetError(message, ledger.findings)
     had_objects = dataset.counts > 0
     dataset = dataset.without_objects(mask, reason, ledger)

@@ -71,4 +71,4 @@ def _odd_ending(path: str) -> Finding:
     inspect(path)
     if jpeg.lacks_end(image_bytes(path)):
         return Finding("unfinished-image", path, "lacks its last bytes, but its picture is there")
-    return Finding("trailing-bytes", path, "has bytes after its end marker")
+    return Finding("trailing-bytes", path, "has extra bytes after the picture")

@@ -45,7 +45,7 @@ def _within_limits(dataset: Dataset, ledger: Ledger) -> Dataset:
     invalid = beyond_limit(objects.box) | beyond_limit(objects.keypoints)
     invalid_points = where(beyond_limit(objects.outline.points))
     invalid[np.searchsorted(objects.outline.starts, invalid_points, "right") - 1] = True
-    fault = f"has a coordinate that is no number, or beyond {LARGEST_NUMBER:,.0f}"
+    fault = f"has a coordinate that is not a number, or is beyond {LARGEST_NUMBER:,.0f}"
     dataset.report_objects(invalid, "over-limit", fault, ledger)
     return dataset.mark_unusable(invalid).without_unusable(ledger)
 
@@ -81,7 +81,7 @@ def _inside_image(dataset: Dataset, ledger: Ledger) -> Dataset:
     empty = _any_in_row(boxes.sides(result.objects.box) <= _THINNEST * image_sizes)
     dataset.report_objects(swapped & ~empty, "swapped-corners", "has its corners swapped", ledger)
     dataset.report_objects(is_cut & ~empty, "over-edge", "reaches over the edge", ledger)
-    dataset.report_objects(empty, "zero-area", "covers nothing of the image", ledger)
+    dataset.report_objects(empty, "zero-area", "has no area inside the image", ledger)
     return backgrounds.without_uncarried(result, empty, "zero-area", ledger)
 
 
@@ -122,7 +122,7 @@ def _keypoints_inside(dataset: Dataset, ledger: Ledger) -> Dataset:
     flags = keypoints[..., 2]
 
     unsure = _any_in_row((flags > 0) & (flags < LEAST_KEYPOINT_CONFIDENCE))
-    fault = f"has one with a confidence below {LEAST_KEYPOINT_CONFIDENCE}"
+    fault = f"has a keypoint with a confidence below {LEAST_KEYPOINT_CONFIDENCE}"
     dataset.report_objects(unsure, "unsure-keypoint", fault, ledger)
     has_confidences = _any_in_row((flags > 0) & (flags < 1))
     is_sure = flags[has_confidences] >= LEAST_KEYPOINT_CONFIDENCE
@@ -131,7 +131,9 @@ def _keypoints_inside(dataset: Dataset, ledger: Ledger) -> Dataset:
     image_sizes = dataset.image_sizes[:, None]
     inside = points.clip(0, image_sizes)
     outside = (np.abs(inside - points) > _ROUNDING * image_sizes).any(axis=2) & (flags > 0)
-    dataset.report_objects(outside.any(axis=1), "keypoint-outside", "has one outside", ledger)
+    dataset.report_objects(
+        outside.any(axis=1), "keypoint-outside", "has a keypoint outside the image", ledger
+    )
     points[:] = inside
     flags[:] = np.ceil(flags.clip(0, _VISIBLE))
     keypoints[outside | (flags <= 0)] = 0

@@ -78,7 +78,9 @@ def require_chosen(dataset: Dataset, options: SelectionOptions, ledger: Ledger) 
     filters = options.name or options.exclude or options.with_class
     has_errors = failing(ledger.findings, strict=False, skip_bad=False)
     if filters and not len(dataset.images) and not has_errors:
-        raise UsageError("no image passes the filters --name, --exclude and --class")
+        raise UsageError(
+            "no image passes the filters; check what you gave to --name, --exclude or --class"
+        )
 
 
 def sampled(dataset: Dataset, options: SelectionOptions, seed: int, ledger: Ledger) -> Dataset:

@@ -28,7 +28,8 @@ def task_of(
     if writer and not writer.HOLDS_SHAPES:
         if options.task not in (None, "detect"):
             raise UsageError(
-                f"this format holds only boxes; --task {options.task} needs yolo or coco"
+                f"the output format holds only boxes; leave out --task {options.task}, or use"
+                " --to yolo or --to coco"
             )
         return "detect"
     if options.task:
@@ -42,7 +43,9 @@ def task_of(
     if task == "segment":
         bare = sum(int(_has_only_box(raw.dataset).sum()) for raw in raw_datasets)
         if bare:
-            message = f"the labels are polygons, but for {counted(bare, 'object')} with only a box"
+            message = (
+                f"some labels are polygons, but there is only a box for {counted(bare, 'object')}"
+            )
             context.ledger.report("mixed-shapes", "", message)
             return "detect"
     return task
@@ -66,7 +69,7 @@ def _require_keypoints(dataset: Dataset, context: ReadContext) -> None:
         raise UsageError(
             "--task pose needs keypoints, and no object has any; group each point with its box"
         )
-    raise UsageError("--task pose needs keypoints, and the source has none")
+    raise UsageError("--task pose needs keypoints, and the source has none; use --task detect")
 
 
 def for_task(dataset: Dataset, context: ReadContext) -> Dataset:
@@ -128,7 +131,7 @@ def _with_boxes_on_outlines(dataset: Dataset, context: ReadContext) -> Dataset:
     beyond = (extents - objects.box) * (-1, -1, 1, 1)  # by how much the outline sticks out
     sides = np.tile(np.maximum(boxes.sides(extents), boxes.sides(objects.box)), 2)
     apart = (np.abs(beyond) > _SLACK_PIXELS + _SLACK_SHARE * sides).any(axis=1)
-    dataset.report_objects(apart, "box-off-outline", "has its outline elsewhere", context.ledger)
+    dataset.report_objects(apart, "box-off-outline", "has its polygon elsewhere", context.ledger)
     if not context.renders:
         return dataset
     if dataset.task in ("detect", "pose"):

@@ -60,7 +60,9 @@ def _without_missing_images(dataset: Dataset, ledger: Ledger) -> Dataset:
         return dataset
     found_names = set(images.stated_name[~missing])
     for name, origin in zip(images.stated_name[missing], images.origin[missing], strict=True):
-        rival = ", but for one that other labels suit better" if name in found_names else ""
+        rival = (
+            "; an image of that name belongs to another label file" if name in found_names else ""
+        )
         ledger.report("missing-image", origin, f"its image {name} was not found{rival}")
     return dataset.without_images(missing, "missing-image", ledger)
 
@@ -116,20 +118,19 @@ def _with_stated_sizes(dataset: Dataset, source: Source) -> Dataset:
         return dataset
     if source.options.images_dir:
         raise UsageError(
-            f"none of the images, such as {images.stated_name[0]}, is in {source.images_root}"
+            f"none of the images, such as {images.stated_name[0]}, is in {source.images_root};"
+            " give --images-dir the folder that holds them"
         )
     known = (images.size > 0).all(axis=1)
     too_big = known & (images.size.prod(axis=1) > MOST_PIXELS)
     for row in where(~known):
-        message = f"{images.stated_name[row]} was not found, and its size is not stated"
+        message = f"{images.stated_name[row]} was not found, and the labels do not give its size"
         source.ledger.report("unknown-size", images.origin[row], message)
     for row in where(too_big):
         message = f"states that {images.stated_name[row]} is {_shown(images.size[row])}"
         source.ledger.report("over-limit", images.origin[row], message)
     if known.any():
-        source.ledger.report(
-            "labels-only", source.name, "no image was found, so there are only labels"
-        )
+        source.ledger.report("labels-only", source.name, "has labels, but no images")
     return dataset.with_images(usable=known & ~too_big)
 
 
@@ -183,17 +184,23 @@ def _reconcile(
     else:
         fitting = list(candidates)
         if stated != [UNSTATED, UNSTATED]:
-            fault = f"is stated to be {_shown(stated)}" if any(stated) else "has no size, or 0×0"
+            fault = (
+                f"has the size {_shown(stated)} in its labels"
+                if any(stated)
+                else "has no size in its labels, or 0×0"
+            )
             findings.append(("zero-size", fault))
     if not fitting or too_large(*stated):
-        swapped = ", its sides swapped" if stated == stored[::-1] else ""
-        message = f"is {_shown(candidates['upright'])}, but stated to be {_shown(stated)}{swapped}"
+        swapped = ", with width and height swapped" if stated == stored[::-1] else ""
+        message = (
+            f"is {_shown(candidates['upright'])}, but its labels say {_shown(stated)}{swapped}"
+        )
         return [("size-mismatch", message)], None
     drawn_on = fitting[0] if len(fitting) == 1 else source.options.exif
     width, height = candidates[drawn_on]
     matrix = transforms.zoom(width, height) if fractions else transforms.IDENTITY
     if min(stated) > 0 and stated != [width, height] and not fractions:
-        findings.append(("rescaled", f"is {width}×{height}, but stated to be {_shown(stated)}"))
+        findings.append(("rescaled", f"is {width}×{height}, but its labels say {_shown(stated)}"))
         matrix = transforms.zoom(width / stated[0], height / stated[1])
     if orientation != 1 and drawn_on == "stored":
         findings.append(("turned", f"has the EXIF orientation {orientation}"))

@@ -158,7 +158,9 @@ class _Assignment:
     def _add_boxless(self, shapes: list[PointShape]) -> None:
         if not self._fits_boxes and not shapes[0].skeleton:
             for shape in shapes:
-                self._leave_out(shape, "has no box; --task pose fits one")
+                self._leave_out(
+                    shape, "has no box; with --task pose, a box is fitted around its points"
+                )
         elif len({shape.label for shape in shapes}) == 1:  # such as a dot on each cell
             self.boxless += [[shape] for shape in shapes]
         elif _repeats_a_name(shapes):

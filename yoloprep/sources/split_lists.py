@@ -144,7 +144,9 @@ def _read_lists(source: Source, files: list[str], known: set[str]) -> dict[str, 
             if id is not None:
                 listed[id] = (file, line)
             elif source.whole and row[0] != "#":
-                absent.append(Finding("missing-image", file, f"lists {row}, which is absent", line))
+                absent.append(
+                    Finding("missing-image", file, f"lists {row}, which was not found", line)
+                )
     # KITTI's test images have no labels, and the same names as all its labelled ones.
     if members.get(TEST, {}).keys() == known and members.get(TRAIN):
         for file in sorted({file for file, _ in members.pop(TEST).values()}):

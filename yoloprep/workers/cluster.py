@@ -65,7 +65,9 @@ class Cluster:
                     last_had_workers = time.monotonic()
                 self._say_if_waiting()
             except distributed.KilledWorker:
-                raise YoloprepError("one task killed several Dask workers in turn") from None
+                raise YoloprepError(
+                    "several Dask workers died on the same task; they may need more memory"
+                ) from None
             except CancelledError:
                 raise YoloprepError("the connection to the Dask scheduler was lost") from None
         raise YoloprepError(f"the Dask cluster has had no worker for {_SECONDS_WITHOUT_WORKERS} s")

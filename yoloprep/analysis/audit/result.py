@@ -65,7 +65,7 @@ def summarize(
     classes = class_scores(labels, predictions)
     map50 = _mean([each.map50 for each in classes])
     if map50 is not None and map50 < _HOPELESS_MAP50:
-        ledger.report("predictions-disagree", "", "hardly any prediction agrees with a label")
+        ledger.report("predictions-disagree", "", f"the model scores an mAP50 of only {map50:.3f}")
     return Audit(
         images=len(labels.images),
         labels=len(labels.objects),

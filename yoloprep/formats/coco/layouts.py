@@ -38,7 +38,7 @@ class _TrainerLayout(CocoWriter):
         if isinstance(id, str):
             raise UsageError(
                 f"{self.TRAINER} needs numbers as image ids, and {name} would get {id!r};"
-                " omit --image-ids"
+                " leave out --image-ids"
             )
         return id
 

@@ -24,7 +24,9 @@ def mend(fields: dict[str, Any]) -> Annotation:
     segmentation = _segmentation(fields.get("segmentation"))
     bbox = _numbers(fields.get("bbox") or ())
     if len(bbox) == 5:
-        raise ValueError("tools disagree on a bbox with an angle; export its four corners")
+        raise ValueError(
+            "a bbox has an angle, which tools read differently; export its four corners"
+        )
     attributes = fields.pop("attributes", None)
     if segmentation:
         if not any(bbox):

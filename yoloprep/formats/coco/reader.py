@@ -60,7 +60,7 @@ READER = Reader(
     detect=detect,
     read=read,
     suffix=".json",
-    looks_for="JSON with images and annotations, not bare results",
+    looks_for="a JSON file with images and annotations",
     lists_images=True,
 )
 
@@ -113,7 +113,7 @@ def _read_file(source: Source, path: str) -> tuple[Dataset, list[Category]]:
 
     source.ledger.read += len(objects) + len(faults)
     for row in where((label == ABSENT) & (image != ABSENT)):
-        message = f"an annotation has the undeclared category_id {category_ids[row]}"
+        message = f"an annotation has category_id {category_ids[row]}, which is not in `categories`"
         faults.append(Fault(image_ids[row].item(), "unknown-class", message))
     images = _report_faults(faults, images, path, source.ledger)
     _report_unlisted(image_ids[image == ABSENT], path, source.ledger)
@@ -181,7 +181,9 @@ def _report_unlisted(image_ids: Array, path: str, ledger: Ledger) -> None:
     """Report and count annotations with these ids, which are no image's."""
     ledger.drop("missing-image", len(image_ids))
     for id in dict.fromkeys(image_ids.tolist()):
-        ledger.report("missing-image", path, f"has annotations for the unlisted image_id {id}")
+        ledger.report(
+            "missing-image", path, f"has annotations for image_id {id}, which is not in `images`"
+        )
 
 
 def _sorted_by_image(objects: Objects, image: Array, label: Array) -> Objects:

@@ -89,7 +89,7 @@ class Annotation(BoxAnnotation, gc=False):
         elif isinstance(self.segmentation, Rle) and too_large(*self.segmentation.size):
             raise ValueError("a mask is too large")
         if self.keypoints and len(self.keypoints) % 3:
-            raise ValueError("keypoints come in threes")
+            raise ValueError("each keypoint needs three numbers: x, y and visibility")
 
     def _repeats_bbox(self) -> bool:
         """Tell whether the segmentation is still the bbox, and no one has drawn a real one."""

@@ -82,7 +82,10 @@ class CocoWriter(Writer):
                 return int(stem) if stem.isdecimal() else stem
             case "source":
                 if source_id is None:
-                    raise UsageError(f"--image-ids source needs COCO ids, and {name} has none")
+                    raise UsageError(
+                        f"--image-ids source needs COCO ids, and {name} has none; leave the"
+                        " option out"
+                    )
                 return source_id
         return None
 
@@ -116,7 +119,9 @@ def _category_ids(dataset: Dataset, options: WriteOptions) -> list[int]:
         return list(range(first, first + len(dataset.classes)))
     ids = [dataset.category_ids[name] for name in dataset.classes if name in dataset.category_ids]
     if len(set(ids)) < len(dataset.classes):
-        raise UsageError("--category-ids source needs one COCO id for every class")
+        raise UsageError(
+            "--category-ids source needs one COCO id for every class; use --category-ids 1"
+        )
     return ids
 
 
@@ -154,4 +159,4 @@ def _annotation_lines(
 def _require_unique(image_ids: list[_Ids]) -> None:
     for id, uses in Counter(chain.from_iterable(image_ids)).most_common(1):
         if uses > 1:
-            raise UsageError(f"two images would get the id {id.decode()}; omit --image-ids")
+            raise UsageError(f"two images would get the id {id.decode()}; leave out --image-ids")

@@ -49,7 +49,7 @@ def columns_of(names: list[str], rows: Sequence[Row], given: dict[str, str | int
         return _retinanet(sample)
     roles = _with_usual_roles(names, _given_roles(names, given), given)
     if "image" not in roles:
-        raise _unclear(names, "none is known to name the image", "image=NAME")
+        raise _unclear(names, "it is unclear which one names the image", "image=NAME")
     columns = _with_box(names, roles, sample, given)
     unused = [name for at, name in enumerate(names) if at not in columns.roles.values()]
     if turned := [name for name in unused if plain(name) in _OF_TURNED_BOXES and not given]:
@@ -58,7 +58,7 @@ def columns_of(names: list[str], rows: Sequence[Row], given: dict[str, str | int
     possible = [name for name in unused if plain(name) not in _NEVER_A_CLASS]
     if possible and "class" not in roles and "class" not in given:
         example = f"class={possible[0]}, or class= if all objects are of one class"
-        raise _unclear(names, "none is known to hold the class", example)
+        raise _unclear(names, "it is unclear which one holds the class", example)
     return columns
 
 
@@ -131,7 +131,7 @@ def _with_box(
     if {"x", "y"} <= set(map(plain, names)):
         doubt = "x and y could be a box's corner or its centre"
         raise _unclear(names, doubt, "xmin=x,ymin=y or --columns cx=x,cy=y")
-    raise _unclear(names, "they are not known to make a box", "xmin=A,ymin=B,xmax=C,ymax=D")
+    raise _unclear(names, "it is unclear which ones hold the box", "xmin=A,ymin=B,xmax=C,ymax=D")
 
 
 def _with_bbox(names: list[str], roles: Roles, sample: list[list[str]]) -> Columns:

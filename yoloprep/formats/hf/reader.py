@@ -126,7 +126,7 @@ def _add_objects(objects: _Objects, names: Sequence[str], line: int, collector: 
         if any(len(ring) % 2 or len(ring) < _FEWEST_RING_VALUES for ring in rings):
             raise BadFileError("bad-row", "a polygon needs three or more pairs of numbers")
         if len(points) % 3:
-            raise BadFileError("bad-row", "keypoints come in threes")
+            raise BadFileError("bad-row", "each keypoint needs three numbers: x, y and visibility")
         name = _class_name(category, names)
         collector.add(name, bbox, line, score=score, outline=rings, keypoints=points)
 
@@ -135,5 +135,8 @@ def _class_name(category: int | str, names: Sequence[str]) -> str:
     if isinstance(category, str):
         return category
     if not 0 <= category < (len(names) or _MOST_UNNAMED_CLASSES):
-        raise BadFileError("unknown-class", f"an object has the undeclared category {category}")
+        raise BadFileError(
+            "unknown-class",
+            f"an object has the category {category}, which is not in the class list",
+        )
     return names[category] if names else str(category)

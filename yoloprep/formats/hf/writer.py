@@ -52,8 +52,8 @@ class HfWriter(Writer):
             pieces = (_with_ids(lines, image_ids) for lines in index(split))
             folder.stream(self.LAYOUT.index_file(split), pieces)
             if not any(b'"bbox":[[' in lines for lines in index(split)):
-                message = f"{split} has no object, so `datasets` cannot tell its types or load it"
-                ledger.report("stand-in-split", "", message)
+                message = f"{split} has no objects"
+                ledger.report("unloadable-split", "", message)
         folders = [self.LAYOUT.image_folder(split) for split in self.splits]
         columns = list(self._columns(self.header.objects))
         folder.write(CARD, card_text(self.header, folders, columns).encode())

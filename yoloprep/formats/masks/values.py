@@ -40,7 +40,9 @@ def read_values(path: str, *, keep_colours: bool) -> tuple[Array, list[int]]:
         pixels = _black_or_white(pixels)
         distinct = _distinct(pixels)
     if len(distinct) > _MOST_VALUES:
-        raise BadFileError("over-limit", f"has over {_MOST_VALUES:,} values, so it is no mask")
+        raise BadFileError(
+            "over-limit", f"has over {_MOST_VALUES:,} different values, too many for a mask"
+        )
     return pixels, distinct
 
 

@@ -58,7 +58,7 @@ def _read_split(root: str, split: int, grid: Grid, classes: tuple[str, ...]) -> 
     count = len(names)
     objects = _read_objects(folder, count, grid, grid.num_classes or len(classes))
     if ((objects.label < 0) | (objects.label >= len(classes))).any():
-        raise ValueError("a cell has a class that is not in the table")
+        raise ValueError("a cell has a class that is not in the class list")
     images = Images.of(
         count,
         stated_name=column(names),

@@ -33,7 +33,7 @@ class Kind(NamedTuple):
         return f"{self.name}, which yoloprep does not read; {self.advice}"
 
 
-UNKNOWN = Kind("what may be labels of an unknown kind", "")
+UNKNOWN = Kind("data that may be labels of an unknown format", "")
 MASKS = Kind("masks saved as images", "", format="masks")
 LABELME_3 = Kind(
     "LabelMe 3 XML", r"<annotation[\s>](?=[\s\S]*<(imagesize|pt)>)[\s\S]*<deleted>", r"<object>"

@@ -69,7 +69,7 @@ def _parse_file(path: str, collector: Collector) -> None:
         _parse_object(element, collector)
     for element in unknown:
         if PLAIN_TAG[element.tag] in _SHAPE_TAGS:
-            error = BadFileError("bad-row", "a shape is in no <object> of the <annotation>")
+            error = BadFileError("bad-row", "a shape is outside every <object>")
             collector.reject(error, element.sourceline)
 
 

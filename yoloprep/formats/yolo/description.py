@@ -148,7 +148,7 @@ def _names_from_text(
         if os.path.isfile(place):
             return class_lists.read_list(place, encoding)
     if re.search(r"\.(names|txt)$", names):
-        raise BadFileError("broken-file", f"names the class list {names}, which is absent")
+        raise BadFileError("broken-file", f"names the class list {names}, which does not exist")
     if re.match(r"\d+:", names):  # YAML joins `0:a` and `1:b`, for want of a space after the colon
         return dict(re.findall(r"(\d+):(.*?)(?=\s\d+:|$)", names))
     return names.split(",")
@@ -171,7 +171,10 @@ def _read_keypoints(fields: dict[str, Any], description: Description) -> None:
     count, values_each = shape
     flip = _integers(fields.get("flip_idx", []), "flip_idx", count - 1)
     if flip and not Skeleton.is_flip(flip, count):
-        message = f"must give `flip_idx` as {count} indices that, applied twice, change nothing"
+        message = (
+            f"must give `flip_idx` as {count} indices that swap keypoints in pairs, such as"
+            " [0, 2, 1]"
+        )
         raise BadFileError("broken-file", message)
     names, own_names = _by_class(fields.get("kpt_names"), description.names)
     bones, own_bones = _by_class(fields.get("kpt_bones"), description.names)

@@ -18,7 +18,7 @@ from yoloprep.sources.collector import NO_BOX, Collector
 
 BOX_VALUES = 4
 BOX_FIELDS = 5  # with the class
-TRACKED = "ends like a tracker's row, but the labels as a whole are not a tracker's"
+TRACKED = "seems to end in a track id, but the other labels have none"
 _ANGLED = "may end in an angle column; an oriented box is read as four corners, with --task obb"
 
 # Beyond these a value is no overshoot, but pixels or percent.
@@ -89,7 +89,7 @@ class RowParser:
         content = text.decode(data, collector.options.encoding)
         collector.begin()
         if data.startswith(codecs.BOM_UTF8):
-            collector.ledger.report("byte-order-mark", path, "starts with a BOM")
+            collector.ledger.report("byte-order-mark", path, "starts with a byte order mark")
         faults: _Faults = {}
         if data[:1] in _UTF16_STARTS:
             faults["is not UTF-8"] = 0
@@ -119,7 +119,7 @@ class RowParser:
             if self.is_tracked and ends_in_id(values)
         }
         if tracks:
-            faults["has a column of tracker's ids"] = min(tracks)
+            faults["has a column of track ids"] = min(tracks)
         # One odd value at the end of a polygon is a confidence only if every row has it.
         all_scored = all(len(values) % 2 == 0 for _, values in rows)
         kinds = set()
@@ -177,7 +177,7 @@ class RowParser:
             raise BadFileError("bad-row", f"the class is {value:g}, not a whole number")
         count = len(self.names) or MOST_CLASSES
         if not 0 <= value < count:
-            message = f"class {value:g} is not in the table (0 to {count - 1})"
+            message = f"class {value:g} is not in the class list (0 to {count - 1})"
             raise BadFileError("unknown-class", message)
         return self.names[int(value)] if self.names else unnamed(int(value))
 
@@ -275,6 +275,8 @@ def _check_range(coordinates: list[float], total: float, line: int, faults: _Fau
     text.number(total, "a value")  # refuses NaN and infinity
     if low < _LOWEST_FRACTION or high > _HIGHEST_FRACTION:
         worst = high if high > _HIGHEST_FRACTION else low
-        raise BadFileError("bad-row", f"holds {worst:g}; YOLO has fractions of the image")
+        raise BadFileError(
+            "bad-row", f"holds {worst:g}; YOLO needs fractions of the image from 0 to 1, not pixels"
+        )
     if low < _LOWEST_TRAINABLE or high > _HIGHEST_TRAINABLE:
         faults.setdefault("has a value outside 0 to 1", line)

@@ -99,5 +99,7 @@ def _locate(source: Source, pairing: Pairing, list_file: str, entries: _Entries)
         elif paths:
             source.ledger.report("ambiguous-image", list_file, f"{name} fits several images", line)
         elif source.whole:
-            source.ledger.report("missing-image", list_file, f"lists {name}, which is absent", line)
+            source.ledger.report(
+                "missing-image", list_file, f"lists {name}, which was not found", line
+            )
     return members

@@ -28,8 +28,9 @@ def match_images(predictions: Predictions, labels: Dataset, ledger: Ledger) -> A
     names = predictions.dataset.images.stated_name
     if not most:
         raise DatasetError(
-            f"the predictions match no image: they are for images such as {names[0]!r}, and the"
-            f" dataset has such as {labels.images.key[0]!r}",
+            f"the predictions match no image: they name images such as {names[0]!r}, and the"
+            f" dataset has images such as {labels.images.key[0]!r}. Name the dataset that the"
+            " model was run on as SRC",
             ledger.findings,
         )
     fullest = [rows for rows in readings if (rows != UNMATCHED).sum() == most]

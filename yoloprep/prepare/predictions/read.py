@@ -41,7 +41,7 @@ def read_predictions(path: str, context: ReadContext) -> Predictions:
         raise DatasetError(f"{source.name} holds no prediction", ledger.findings)
     if np.isnan(dataset.objects.score).any():
         raise UsageError(
-            f"{source.name} has objects without a confidence, so they are no predictions."
+            f"{source.name} has objects without a confidence, so they are not predictions."
             " With Ultralytics, predict with save_txt=True save_conf=True"
         )
     score = dataset.objects.score

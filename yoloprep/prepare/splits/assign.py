@@ -64,7 +64,7 @@ def _divided(
     copies = are_copies(dataset.images)
     if copies.all() and (rule.fold or (rule.shares and rule.shares[TRAIN] < 1)):
         raise UsageError(
-            "every image is an augmented copy, and only originals are held out;"
+            "every image is an augmented copy, and val and test may only hold originals;"
             " split the dataset that they were made from, and augment that"
         )
     links = _links(dataset, pairs, rule.group_by, context)

@@ -70,7 +70,7 @@ class Earlier:
         known = int((splits != UNLISTED).sum())
         if not known and options.like is None:
             return None
-        message = f"gave their splits to {known:,} of {counted(len(splits), 'image')}"
+        message = f"decided the split of {known:,} of {counted(len(splits), 'image')}"
         code = "kept-splits" if known else "no-known-image"
         context.ledger.report(code, self.dataset.roots[0], message)
         return splits

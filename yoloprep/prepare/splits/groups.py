@@ -88,5 +88,8 @@ def matching(dataset: Dataset, pattern: str | None) -> list[Link]:
         if match := re.search(pattern, dataset.images.key[row]):
             links.append((row, ("match", match.groups() or match[0])))
     if len(dataset.images) and not links:
-        raise UsageError(f"--group-by matches no path; one of them is {dataset.images.key[0]}")
+        raise UsageError(
+            "--group-by matches no path; it must match a part of paths such as"
+            f" {dataset.images.key[0]}"
+        )
     return links
