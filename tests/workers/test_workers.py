@@ -37,3 +37,14 @@ def test_batches_hold_every_item_once_and_in_order(count, least, jobs):
     pool.map = lambda function, tasks, *_: map(function, tasks)
     batches = pool.batches("", list, range(count), least)
     assert [item for batch in batches for item in batch] == list(range(count))
+
+
+@pytest.mark.parametrize("quiet", [False, True])
+def test_a_cluster_without_workers_says_how_to_start_one(capsys, quiet):
+    addresses = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=0, **addresses) as cluster,
+        Workers(Options(scheduler=cluster.scheduler_address, quiet=quiet)),
+    ):
+        advice = f"dask worker {cluster.scheduler_address}"
+    assert capsys.readouterr().err.count(advice) == (0 if quiet else 1)
