@@ -25,6 +25,7 @@ RECEIPT = Receipt(
     ),
     index_parts={"train": b"\xff"},
     provenance=b"{}\n",
+    clips=b"[]\n",
 )
 
 

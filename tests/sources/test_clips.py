@@ -206,6 +206,16 @@ def test_no_mosaic_shows_a_held_out_clip():
     assert held_out not in shown
 
 
+def test_check_finds_a_divided_clip():
+    noisy_clip("in", 0)
+    yoloprep.convert("in", "out", "yolo")
+    for kind, suffix in (("images", "png"), ("labels", "txt")):
+        os.renames(f"out/{kind}/train/000001.{suffix}", f"out/{kind}/val/000001.{suffix}")
+    write("out/data.yaml", "train: images/train\nval: images/val\nnames: [pedestrian]\n")
+    (finding,) = (each for each in yoloprep.check("out").findings if each.code == "near-duplicate")
+    assert "same video" in finding.message
+
+
 def test_every_thins_an_output():
     four_clips()
     yoloprep.augment("in", "out", Recipe.of(fliplr=1))

@@ -95,4 +95,6 @@ def _report_leaks(
     versions = groups.roboflow_versions(dataset.images)
     versions += links_to_originals(dataset.images, context.workers)
     report(dataset.images, groups.sharing(versions), "near-duplicate", "has the same original as")
+    frames = groups.sharing(groups.clips(dataset.images))
+    report(dataset.images, frames, "near-duplicate", "is from the same video as")
     report(sample.images, similar_pairs(thumbnails), "near-duplicate", "looks like")
