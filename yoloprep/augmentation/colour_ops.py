@@ -12,6 +12,7 @@ from yoloprep.files import pixels
 _HUES = 180  # in a turn, as OpenCV counts them in 8 bits
 _HUES_IN_THIRD = _HUES // 3
 _UNCHANGED_HSV = (0, 1, 1)
+_LONGEST_ROW = 1 << 30  # values; OpenCV counts them in 32 bits
 _LARGEST_DEEP_MEDIAN = 5  # OpenCV has no larger kernel for 16 bits
 _CLAHE_GRID = (8, 8)
 
@@ -23,8 +24,16 @@ def hsv(image: Array, turns: float, saturation: float, value: float) -> Array:
     if (turns, saturation, value) == _UNCHANGED_HSV:
         return image
     if image.dtype == np.uint8:
-        return _hsv_8_bit(image, round(turns * _HUES), saturation, value)
+        rows = _as_long_rows(image)
+        return _hsv_8_bit(rows, round(turns * _HUES), saturation, value).reshape(image.shape)
     return _hsv_16_bit(image, turns, saturation, value)
+
+
+def _as_long_rows(image: Array) -> Array:
+    """Join the rows into one, since OpenCV converts the last pixels of each row slowly."""
+    if image.size > _LONGEST_ROW:
+        return image
+    return np.ascontiguousarray(image).reshape(1, -1, image.shape[2])
 
 
 def _hsv_8_bit(image: Array, shift: int, saturation: float, value: float) -> Array:
