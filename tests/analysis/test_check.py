@@ -67,6 +67,6 @@ def test_many_findings_of_a_kind_stay_readable():
     files.yolo("in", {"train/a.jpg": ROW * 10_001})
     printed = process("check in")
     assert printed.returncode == 0
-    assert "repeated-row (10,000)" in printed.stdout
+    assert "(repeated-row, 10,000 times)" in printed.stdout
     assert len(printed.stdout.splitlines()) < 10
     assert len(run("check in")["findings"]) == 10_000

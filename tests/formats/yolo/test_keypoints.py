@@ -124,7 +124,7 @@ def test_tracked_keypoints_are_read():
 @pytest.mark.parametrize("ending", [" 0.9 1", " 0.9 2", " 0.9 31", " 7"])
 def test_ids_that_repeat_in_a_frame_are_named(ending):
     write(BOXES, ending)
-    assert "tracker" in finding(fails("convert yolo2yolo in -o out"), "bad-row")["message"]
+    assert "track id" in finding(fails("convert yolo2yolo in -o out"), "bad-row")["message"]
 
 
 @pytest.mark.parametrize("id", [1, 2, 31])
