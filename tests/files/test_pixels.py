@@ -6,6 +6,8 @@ import cv2
 import files
 import numpy as np
 import pytest
+from PIL import Image
+from PIL.TiffImagePlugin import AppendingTiffWriter
 from running import codes, fails, finding, run
 
 BOX = (10, 20, 40, 60)
@@ -137,6 +139,63 @@ def test_what_cannot_hold_bands_is_refused():
     assert "TIFF" in fails("augment in -o out --flip --image-format png", 2)["error"]
     assert "a.tiff has 5 bands" in fails("augment in -o out --mosaic", 2)["error"]
     assert "RGB" in fails("tensorize in -o out --imgsz 64", 2)["error"]
+
+
+def paged(name, *pages, **description):
+    """A dataset of one image, whose pages each have a mode and a size."""
+    files.yolo("in", {"train/a.png": "0 0.5 0.5 0.2 0.2"}, **description)
+    Path("in/images/train/a.png").unlink()
+    first, *others = [Image.new(*page, 90 * number) for number, page in enumerate(pages)]
+    first.save(f"in/images/train/{name}", save_all=True, append_images=others)
+
+
+COLOUR = ("RGB", (100, 80))
+GREY = ("L", (100, 80))
+
+
+@pytest.mark.parametrize("command", ["augment --flip", "tile --size 64", "convert --to yolo"])
+@pytest.mark.parametrize(
+    ("name", "pages"),
+    [
+        ("a.tiff", [COLOUR, COLOUR]),
+        ("a.tiff", [GREY, COLOUR]),
+        ("a.tiff", [GREY, GREY, ("L", (25, 20))]),
+        ("a.png", [COLOUR, COLOUR]),
+        ("a.webp", [COLOUR, COLOUR]),
+    ],
+)
+def test_pages_that_are_no_bands_are_named(command, name, pages):
+    paged(name, *pages)
+    reported = finding(run(f"{command} in -o out"), "extra-pages")
+    assert reported["file"].endswith(name)
+    assert reported["message"] == "has 1 page after the first"
+    assert "channels" not in files.description("out")
+
+
+@pytest.mark.parametrize("command", ["augment --flip", "tile --size 64"])
+@pytest.mark.parametrize(("second", "channels"), [(COLOUR, 6), (GREY, 4)])
+def test_new_images_never_lack_stated_channels(command, second, channels):
+    paged("a.tiff", COLOUR, second, channels=channels)
+    reported = finding(fails(f"{command} in -o out"), "unread-channels")
+    assert f"its {channels} channels" in reported["message"]
+    run("convert in --to yolo -o copied")
+    assert files.contents("copied/images") == files.contents("in/images")
+
+
+def test_an_overview_is_no_page():
+    paged("a.tiff", COLOUR, ("RGB", (50, 40)))
+    assert not codes(run("tile in -o out --size 64"))
+
+
+@pytest.mark.parametrize("first", [COLOUR, GREY])
+def test_the_mask_of_a_geotiff_is_no_page(first):
+    paged("a.tiff", first)
+    path = Path("in/images/train/a.tiff")
+    with AppendingTiffWriter(path) as tiff:
+        Image.new("1", first[1], 1).save(tiff, "TIFF", tiffinfo={254: 4})  # marked as a mask
+    before, _, after = path.read_bytes().rpartition(b"\6\1\3\0\1\0\0\0\1")
+    path.write_bytes(before + b"\6\1\3\0\1\0\0\0\4" + after)  # the photometric tag of a mask
+    assert not codes(run("tile in -o out --size 64"))
 
 
 def test_alpha_that_hides_nothing_is_no_alpha():

@@ -11,6 +11,8 @@ import pytest
 from pycocotools.coco import COCO
 from running import codes, fails, finding, run
 
+import yoloprep
+
 TARGETS = ["rfdetr", "yolox", "hf"]
 BOX = (10, 20, 40, 60)
 
@@ -104,3 +106,41 @@ def test_a_split_that_datasets_could_not_load_is_named():
     files.voc("in", {"train/a.jpg": [("cat", BOX)], "val/b.jpg": [("dog", BOX)]})
     result = run("convert in --to hf -o out --keep cat")
     assert "val has no object" in finding(result, "unloadable-split")["message"]
+
+
+FLAGGED = """filename,class,xmin,ymin,xmax,ymax,difficult,truncated,crowd
+a.jpg,cat,10,20,40,60,0,0,0
+a.jpg,cat,11,20,40,60,1,0,0
+a.jpg,cat,12,20,40,60,0,1,0
+a.jpg,cat,13,20,40,60,0,0,1
+"""
+
+
+def flags_in(source):
+    objects = yoloprep.read(source)[0].objects
+    return np.column_stack([objects.difficult, objects.truncated, objects.crowd]).tolist()
+
+
+@pytest.mark.parametrize("to", [*TARGETS, "coco"])
+def test_flags_read_back(to):
+    files.image("in/a.jpg")
+    files.write("in/labels.csv", FLAGGED)
+    run(f"convert in --to {to} -o out --crowd keep")
+    assert flags_in("out") == [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]]
+    result = run("convert out --to coco -o easy --difficult drop")
+    assert result["objects"]["dropped"] == {"difficult": 1}
+
+
+def test_hf_counts_the_crowds_that_it_leaves_out():
+    files.coco("in/a.json", {"a.jpg": [{}, {"iscrowd": 1, "bbox": [1, 2, 3, 4]}]})
+    assert run("convert in --to hf -o out")["objects"]["dropped"] == {"crowd": 1}
+
+
+@pytest.mark.parametrize("bbox", [[1, 2, 3, 4], ["1", "2", "3", "4"]])
+def test_flags_as_other_tools_write_them_in_coco(bbox):
+    stated = [{"difficult": "1", "truncated": "false"}, {"truncated": 0.5}, {"occluded": True}]
+    annotations = [
+        {"bbox": [number, *bbox[1:]], "attributes": each} for number, each in enumerate(stated)
+    ]
+    files.coco("in/a.json", {"a.jpg": annotations})
+    assert flags_in("in") == [[1, 0, 0], [0, 1, 0], [0, 0, 0]]

@@ -77,6 +77,11 @@ _CODES = {
             "An image is of a kind that yoloprep does not read",
             "Export it as JPEG or PNG, with the same name and size.",
         ),
+        "unread-channels": Code(
+            "An image keeps some of its channels in pages that yoloprep does not read",
+            "Save it as a TIFF with a grey page for each channel, all of one size. If only the"
+            " first page matters, correct `channels` in data.yaml.",
+        ),
         "bad-video": Code(
             "A video does not have the labelled frames",
             "Use the whole video that was labelled, or export the labels with their images.",
@@ -167,6 +172,11 @@ _CODES = {
         "damaged-image": Code(
             "An image is damaged, but can still be opened",
             "Look at it, and replace it if the picture is spoilt.",
+        ),
+        "extra-pages": Code(
+            "Only the first page or frame of an image is used, and new images lack the others",
+            "If the pages are bands, save a TIFF with a grey page for each, all of one size. If"
+            " they are other pictures, save each as a file.",
         ),
         "near-duplicate": Code(
             "Images in different splits look alike, which can inflate scores",

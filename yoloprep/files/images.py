@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 import os
 import warnings
 from collections.abc import Iterator
@@ -36,7 +37,11 @@ FULL_DEPTH = 16  # bits in a sample of the deepest images
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "JPEG2000", "AVIF")
 _ENDINGS = {"JPEG": jpeg.END, "MPO": jpeg.END, "PNG": png.END}
 _ORIENTATION_TAG = 0x0112
+_TIFF_WIDTH_TAG = 0x0100
 _TIFF_BITS_TAG = 0x0102
+_TIFF_PAGE_KIND_TAG = 0x00FE
+_OVERVIEW_OR_MASK = 0b101  # bits of that tag
+_ANIMATED_FORMATS = ("PNG", "WEBP", "AVIF")  # and GIF, which has a finding of its own
 _PNG_BITS_OFFSET = 24
 _JP2_BITS_OFFSET = 14  # from the name of the header's box
 _MOST_FILE_BYTES = 8 << 30
@@ -58,6 +63,7 @@ class Header(NamedTuple):
     turn_is_disputed: bool = False  # whether even loaders that apply EXIF disagree about it
     is_deep: bool = False  # whether the pixels are decoded to 16 bits
     bands: int = 1
+    extra_pages: int = 0  # pages or frames after the first, which are not decoded
     length: int = 0  # of the file, in bytes
     changed: int = 0  # the file's time of modification, in nanoseconds
     ends_properly: bool = False  # with its format's end marker, if that has one
@@ -175,8 +181,11 @@ def _pillow_header(file: BinaryIO, head: bytes) -> Header:
         elif kind == "JPEG2000" and (box := head.find(b"ihdr")) >= 0:
             is_deep = head[box + _JP2_BITS_OFFSET] + 1 > 8
         orientation = _orientation(exif)
+        frames = image.n_frames if kind in _ANIMATED_FORMATS else 1
     disputed = kind == "AVIF" and orientation != 1  # Ultralytics turns it, and OpenCV does not
-    return Header(width, height, orientation, disputed, is_deep, format=kind)
+    return Header(
+        width, height, orientation, disputed, is_deep, extra_pages=frames - 1, format=kind
+    )
 
 
 def _tiff_header(image: Any) -> Header:
@@ -184,12 +193,14 @@ def _tiff_header(image: Any) -> Header:
     width, height = image.size
     is_turned = image.tag_v2.get(_ORIENTATION_TAG, 1) in _ORIENTATIONS[1:]
     bits = max(image.tag_v2.get(_TIFF_BITS_TAG, (1,)))
+    bands = count_bands(image)
     return Header(
         width,
         height,
         turn_is_disputed=is_turned,
         is_deep=8 < bits <= FULL_DEPTH,
-        bands=count_bands(image),
+        bands=bands,
+        extra_pages=_count_extra_pages(image, width) if bands == 1 else 0,
         format="TIFF",
     )
 
@@ -212,7 +223,27 @@ def count_bands(tiff: Any) -> int:
         return 1
     first = (tiff.size, tiff.mode)
     for page in range(1, tiff.n_frames):
-        tiff.seek(page)
-        if (tiff.size, tiff.mode) != first:
+        if not _turn_to(tiff, page) or (tiff.size, tiff.mode) != first:
             return 1
     return int(tiff.n_frames)
+
+
+def _count_extra_pages(tiff: Any, first_width: int) -> int:
+    """Count the pages after the first, apart from its thumbnails, overviews and masks."""
+    count = 0
+    for page in range(1, tiff.n_frames):
+        _turn_to(tiff, page)
+        is_marked = tiff.tag_v2.get(_TIFF_PAGE_KIND_TAG, 0) & _OVERVIEW_OR_MASK
+        is_thumbnail = tiff.tag_v2.get(_TIFF_WIDTH_TAG, 0) <= math.ceil(first_width / 2)
+        if not is_marked and not is_thumbnail:
+            count += 1
+    return count
+
+
+def _turn_to(tiff: Any, page: int) -> bool:
+    """Load a page's tags, and return whether Pillow knows its kind of pixels."""
+    try:
+        tiff.seek(page)
+    except Exception:  # Pillow's parsers raise many kinds
+        return False
+    return True

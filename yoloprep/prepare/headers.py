@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from yoloprep.core.arrays import Array
+from yoloprep.core.arrays import Array, where
 from yoloprep.core.errors import BadFileError
-from yoloprep.core.findings import Finding
+from yoloprep.core.findings import Finding, counted
 from yoloprep.files import jpeg
 from yoloprep.files.images import (
     FULL_DEPTH,
@@ -19,6 +19,7 @@ from yoloprep.sources.source import ReadContext
 
 _NUMBERS = Header._fields[:-1]  # all but the format's name
 _UNREADABLE = Header(0, 0)[:-1]
+_CHANNELS_OF_ONE_PAGE = (None, 1, 3)
 
 
 def with_headers(dataset: Dataset, context: ReadContext) -> Dataset:
@@ -30,10 +31,20 @@ def with_headers(dataset: Dataset, context: ReadContext) -> Dataset:
     batches = context.workers.batches("Reading headers", _read_headers, paths)
     context.ledger.findings += [finding for _, findings in batches for finding in findings]
     table = np.concatenate([np.zeros((0, len(_NUMBERS)), np.int64), *(rows for rows, _ in batches)])
-    width, height, orientation, is_disputed, is_deep, bands, length, changed, has_end = table.T
+    width, height, orientation, is_disputed, is_deep, bands, extra_pages = table.T[:-3]
+    length, changed, has_end = table.T[-3:]
     stored_size = np.column_stack([width, height])
     swaps_sides = orientation[:, None] >= 5
     usable = width > 0
+    needs_pages = dataset.channels not in _CHANNELS_OF_ONE_PAGE
+    for row in where(extra_pages > 0):
+        message = f"has {counted(int(extra_pages[row]), 'page')} after the first"
+        if needs_pages and (context.renders or is_disputed[row]):
+            message += f", so a copy would lack some of its {dataset.channels} channels"
+            context.ledger.report("unread-channels", paths[row], message)
+            usable[row] = False
+        else:
+            context.ledger.report("extra-pages", paths[row], message)
     return dataset.with_images(
         size=np.where(swaps_sides, stored_size[:, ::-1], stored_size),
         orientation=orientation.astype(np.int8),

@@ -12,7 +12,7 @@ from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
 from yoloprep.formats.coco.ids import as_ids
 from yoloprep.formats.coco.mending import NO_BBOX, mend
-from yoloprep.formats.coco.schema import Annotation, BoxAnnotation, Id, Rle
+from yoloprep.formats.coco.schema import FLAGS, Annotation, BoxAnnotation, Id, Rle
 from yoloprep.geometry import boxes
 from yoloprep.model.tables import NO_TRACK, Objects
 from yoloprep.sources.collector import keypoints_of, outlines_of
@@ -119,6 +119,12 @@ def _as_objects(annotations: list[Any], with_shapes: bool) -> Objects:
     }
     if any(each.track_id is not None for each in annotations):
         columns["track"] = np.array([_track(each.track_id) for each in annotations], np.int64)
+    if any(each.attributes for each in annotations):
+        for flag in FLAGS:
+            stated = [getattr(each.attributes, flag, None) for each in annotations]
+            columns[flag] = np.array(
+                [bool(each) and text.truth(str(each)) for each in stated], bool
+            )
     if with_shapes:
         segmentations = [each.segmentation for each in annotations]
         polygons = [each if type(each) is list else () for each in segmentations]

@@ -45,6 +45,7 @@ class _Annotation(msgspec.Struct, omit_defaults=True, gc=False):
     num_keypoints: int | None = None
     score: float | None = None
     track_id: int | None = None
+    attributes: dict[str, bool] | None = None  # where CVAT and Datumaro keep VOC's flags
 
 
 def image_template(part: Dataset) -> bytes:
@@ -72,6 +73,11 @@ def annotation_template(part: Dataset, category_ids: Sequence[int], with_outline
         annotations[row].score = float(objects.score[row])
     for row in where(objects.track != NO_TRACK):
         annotations[row].track_id = int(objects.track[row])
+    for row in where(objects.difficult | objects.truncated):
+        annotations[row].attributes = {
+            "difficult": bool(objects.difficult[row]),
+            "truncated": bool(objects.truncated[row]),
+        }
     for row, keypoints, labelled_count in _keypoints(part):
         annotations[row].keypoints = keypoints
         annotations[row].num_keypoints = labelled_count

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from yoloprep.files import text
-from yoloprep.formats.coco.schema import FEWEST_POLYGON_VALUES, Annotation, Rle, Xywh
+from yoloprep.formats.coco.schema import FEWEST_POLYGON_VALUES, FLAGS, Annotation, Rle, Xywh
 from yoloprep.geometry import boxes, masks
 from yoloprep.sources import shapes
 from yoloprep.sources.collector import outlines_of
@@ -35,6 +35,8 @@ def mend(fields: dict[str, Any]) -> Annotation:
         box = boxes.from_xywh(np.array([bbox]))[0].tolist()
         segmentation = [shapes.rectangle(box, degrees)]
         bbox = []
+    if isinstance(attributes, dict):
+        fields["attributes"] = {flag: attributes.get(flag) for flag in FLAGS}
     fields["segmentation"] = segmentation
     fields["bbox"] = bbox or NO_BBOX
     for name in ("iscrowd", "ignore"):

@@ -11,6 +11,7 @@ from yoloprep.geometry import masks
 Id = int | str
 Xywh = tuple[float, float, float, float]  # left, top, width and height, in pixels
 
+FLAGS = ("difficult", "truncated")  # among an annotation's attributes
 FEWEST_POLYGON_VALUES = 6
 _ROUNDING = 1e-5  # in pixels, between a bbox and the polygon that was written for it
 
@@ -52,6 +53,8 @@ class Rle(msgspec.Struct):
 
 class _Attributes(msgspec.Struct, gc=False):
     rotation: float | None = None  # of the bbox, in CVAT's exports
+    difficult: Any = None  # these two may be true, 1 or text
+    truncated: Any = None
 
     def __post_init__(self) -> None:
         if self.rotation:

@@ -20,6 +20,9 @@ _NUMBERS = {"list": "float64"}
 _COLUMN_TYPES = {
     "bbox": _NUMBERS,
     "area": "float64",
+    "iscrowd": "bool",
+    "difficult": "bool",
+    "truncated": "bool",
     "score": "float64",
     "segmentation": {"list": _NUMBERS},
     "keypoints": _NUMBERS,

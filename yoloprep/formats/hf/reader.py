@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import msgspec
 
@@ -28,6 +29,9 @@ class _Objects(msgspec.Struct, gc=False):
     bbox: list[tuple[float, float, float, float]]  # left, top, width and height, in pixels
     category: list[int | str] | None = None
     categories: list[int | str] | None = None  # as the manual of `datasets` spells it
+    iscrowd: list[bool | int | None] | None = None
+    difficult: list[bool | int | None] | None = None
+    truncated: list[bool | float | None] | None = None
     score: list[float | None] | None = None
     segmentation: list[list[list[float]]] | None = None
     keypoints: list[list[float]] | None = None
@@ -119,16 +123,28 @@ def _add_objects(objects: _Objects, names: Sequence[str], line: int, collector: 
     scores = [None if each == NO_SCORE else each for each in objects.score or [None] * count]
     outlines = objects.segmentation or [[]] * count
     keypoints = objects.keypoints or [[]] * count
-    if not count == len(categories) == len(scores) == len(outlines) == len(keypoints):
+    flags = (objects.iscrowd, objects.difficult, objects.truncated)
+    columns: list[list[Any]] = [objects.bbox, categories, scores, outlines, keypoints]
+    columns += [each or [False] * count for each in flags]
+    if any(len(column) != count for column in columns):
         raise BadFileError("bad-row", "the lists in `objects` differ in length")
-    columns = zip(objects.bbox, categories, scores, outlines, keypoints, strict=True)
-    for bbox, category, score, rings, points in columns:
+    rows = zip(*columns, strict=True)
+    for bbox, category, score, rings, points, crowd, difficult, truncated in rows:
         if any(len(ring) % 2 or len(ring) < _FEWEST_RING_VALUES for ring in rings):
             raise BadFileError("bad-row", "a polygon needs three or more pairs of numbers")
         if len(points) % 3:
             raise BadFileError("bad-row", "each keypoint needs three numbers: x, y and visibility")
-        name = _class_name(category, names)
-        collector.add(name, bbox, line, score=score, outline=rings, keypoints=points)
+        collector.add(
+            _class_name(category, names),
+            bbox,
+            line,
+            crowd=bool(crowd),
+            difficult=bool(difficult),
+            truncated=bool(truncated),
+            score=score,
+            outline=rings,
+            keypoints=points,
+        )
 
 
 def _class_name(category: int | str, names: Sequence[str]) -> str:

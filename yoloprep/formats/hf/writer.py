@@ -67,6 +67,9 @@ class HfWriter(Writer):
             "bbox": boxes.to_xywh(objects.box).round(_DECIMALS).tolist(),
             "category": objects.label.tolist(),
             "area": boxes.areas(objects.box).round(_DECIMALS).tolist(),
+            "iscrowd": objects.crowd.tolist(),
+            "difficult": objects.difficult.tolist(),
+            "truncated": objects.truncated.tolist(),
         }
         if self._with_scores:
             columns["score"] = np.nan_to_num(objects.score, nan=NO_SCORE).tolist()
