@@ -1,5 +1,6 @@
 """Deep, banded and transparent images, as other programs decode what is written."""
 
+import io
 from pathlib import Path
 
 import cv2
@@ -151,6 +152,7 @@ def paged(name, *pages, **description):
 
 COLOUR = ("RGB", (100, 80))
 GREY = ("L", (100, 80))
+PHOTOMETRIC_TAG = b"\6\1\3\0\1\0\0\0"
 
 
 @pytest.mark.parametrize("command", ["augment --flip", "tile --size 64", "convert --to yolo"])
@@ -191,10 +193,11 @@ def test_an_overview_is_no_page():
 def test_the_mask_of_a_geotiff_is_no_page(first):
     paged("a.tiff", first)
     path = Path("in/images/train/a.tiff")
-    with AppendingTiffWriter(path) as tiff:
+    content = io.BytesIO(path.read_bytes())
+    with AppendingTiffWriter(content) as tiff:
         Image.new("1", first[1], 1).save(tiff, "TIFF", tiffinfo={254: 4})  # marked as a mask
-    before, _, after = path.read_bytes().rpartition(b"\6\1\3\0\1\0\0\0\1")
-    path.write_bytes(before + b"\6\1\3\0\1\0\0\0\4" + after)  # the photometric tag of a mask
+    before, _, after = content.getvalue().rpartition(PHOTOMETRIC_TAG + b"\1")
+    path.write_bytes(before + PHOTOMETRIC_TAG + b"\4" + after)  # which Pillow cannot write
     assert not codes(run("tile in -o out --size 64"))
 
 

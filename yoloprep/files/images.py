@@ -200,7 +200,7 @@ def _tiff_header(image: Any) -> Header:
         turn_is_disputed=is_turned,
         is_deep=8 < bits <= FULL_DEPTH,
         bands=bands,
-        extra_pages=_count_extra_pages(image, width) if bands == 1 else 0,
+        extra_pages=_count_extra_pages(image) if bands == 1 else 0,
         format="TIFF",
     )
 
@@ -223,27 +223,25 @@ def count_bands(tiff: Any) -> int:
         return 1
     first = (tiff.size, tiff.mode)
     for page in range(1, tiff.n_frames):
-        if not _turn_to(tiff, page) or (tiff.size, tiff.mode) != first:
+        try:
+            tiff.seek(page)
+        except SyntaxError:  # Pillow does not know its kind of pixels, such as a mask's
+            return 1
+        if (tiff.size, tiff.mode) != first:
             return 1
     return int(tiff.n_frames)
 
 
-def _count_extra_pages(tiff: Any, first_width: int) -> int:
+def _count_extra_pages(tiff: Any) -> int:
     """Count the pages after the first, apart from its thumbnails, overviews and masks."""
+    tiff.seek(0)
+    tags = tiff.tag_v2
+    half_width = math.ceil(tags[_TIFF_WIDTH_TAG] / 2)
     count = 0
-    for page in range(1, tiff.n_frames):
-        _turn_to(tiff, page)
-        is_marked = tiff.tag_v2.get(_TIFF_PAGE_KIND_TAG, 0) & _OVERVIEW_OR_MASK
-        is_thumbnail = tiff.tag_v2.get(_TIFF_WIDTH_TAG, 0) <= math.ceil(first_width / 2)
-        if not is_marked and not is_thumbnail:
+    for _ in range(1, tiff.n_frames):
+        tiff.fp.seek(tags.next)  # only the tags are loaded, since Pillow cannot open every page
+        tags.load(tiff.fp)
+        is_marked = tags.get(_TIFF_PAGE_KIND_TAG, 0) & _OVERVIEW_OR_MASK
+        if not is_marked and tags.get(_TIFF_WIDTH_TAG, 0) > half_width:
             count += 1
     return count
-
-
-def _turn_to(tiff: Any, page: int) -> bool:
-    """Load a page's tags, and return whether Pillow knows its kind of pixels."""
-    try:
-        tiff.seek(page)
-    except Exception:  # Pillow's parsers raise many kinds
-        return False
-    return True
