@@ -153,6 +153,17 @@ def test_datasets_loads_shapes_and_a_split_that_alone_has_scores(task, column):
     assert all(found)
 
 
+@pytest.mark.parametrize("task", ["detect", "obb"])
+def test_datasets_loads_a_split_without_objects(task):
+    files.voc("in", {"train/a.jpg": [("cat", (10, 20, 40, 60))], "val/b.jpg": []})
+    result = run(f"convert in --to hf -o out --task {task}")
+    script = """
+rows = [*dataset["train"], *load_dataset("out", "backgrounds")["validation"]]
+found = [row["objects"]["bbox"] for row in rows]
+"""
+    assert found_by(lines_of(result), script) == [[[10, 20, 30, 40]], []]
+
+
 def test_torchvision_loads_crops(sample):
     result = run(f"convert {sample}/voc --to crops -o out")
     found = found_by(lines_of(result), "found = [dataset.classes[label] for _, label in dataset]")

@@ -8,6 +8,7 @@ import files
 import numpy as np
 import painted
 import pytest
+import yaml
 from pycocotools.coco import COCO
 from running import codes, fails, finding, run
 
@@ -106,6 +107,13 @@ def test_a_split_that_datasets_could_not_load_is_named():
     files.voc("in", {"train/a.jpg": [("cat", BOX)], "val/b.jpg": [("dog", BOX)]})
     result = run("convert in --to hf -o out --keep cat")
     assert "val has no object" in finding(result, "unloadable-split")["message"]
+    configs = next(yaml.safe_load_all(Path("out/README.md").read_text()))["configs"]
+    splits = {
+        config["config_name"]: [each["split"] for each in config["data_files"]]
+        for config in configs
+    }
+    assert splits == {"default": ["train"], "backgrounds": ["validation"]}
+    assert run("convert out --to yolo -o back")["images"]["splits"] == {"train": 1, "val": 1}
 
 
 FLAGGED = """filename,class,xmin,ymin,xmax,ymax,difficult,truncated,crowd

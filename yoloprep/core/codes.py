@@ -219,8 +219,9 @@ _CODES = {
             "gives the model's class order.",
         ),
         "unloadable-split": Code(
-            "Hugging Face cannot load a split without objects",
-            "Label some images of that split, or split anew with --split 80/20.",
+            "Hugging Face cannot load a split without objects together with the others",
+            'Load it with load_dataset(OUT, "backgrounds"). Or label some of its images, or split'
+            " anew with --split 80/20.",
         ),
         "not-in-any-tile": Code(
             "An object is too large or too small for every tile",

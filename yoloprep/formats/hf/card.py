@@ -38,8 +38,8 @@ class Card:
     skeletons: dict[str, Skeleton] = field(default_factory=dict)
 
 
-def card_text(dataset: Dataset, folders: Sequence[str], columns: Sequence[str]) -> str:
-    """Return the card of a dataset with these split folders, and these columns in `objects`."""
+def card_text(dataset: Dataset, configs: Mapping[str, list[str]], columns: Sequence[str]) -> str:
+    """Return the card, given each configuration's split folders, and the columns in `objects`."""
     import yaml
 
     names = {str(label): name for label, name in enumerate(dataset.classes)}
@@ -50,16 +50,22 @@ def card_text(dataset: Dataset, folders: Sequence[str], columns: Sequence[str]) 
         *({"name": name, "dtype": "int64"} for name in ("image_id", "width", "height")),
         {"name": "objects", "struct": [{"name": name, "list": types[name]} for name in columns]},
     ]
-    data_files = [{"split": folder, "path": f"{folder}/*"} for folder in folders]
     header = {
         "task_categories": ["object-detection"],
-        "configs": [{"config_name": "default", "data_files": data_files, "features": features}],
+        "configs": [
+            {"config_name": name, "data_files": _data_files(folders), "features": features}
+            for name, folders in configs.items()
+        ],
         _OWN_KEY: {"task": dataset.task, "skeletons": dataset.skeletons},
     }
     unshared = msgspec.json.decode(msgspec.json.encode(header))  # or YAML would write aliases
     fields = yaml.safe_dump(unshared, allow_unicode=True, sort_keys=False)
     note = "Each `bbox` is the left, top, width and height of an object, in pixels."
     return f"{_FENCE}\n{fields}{_FENCE}\n\n{note}\n"
+
+
+def _data_files(folders: Sequence[str]) -> list[dict[str, str]]:
+    return [{"split": folder, "path": f"{folder}/*"} for folder in folders]
 
 
 def read_card(path: str, encoding: str | None) -> Card:

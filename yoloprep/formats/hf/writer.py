@@ -19,6 +19,8 @@ from yoloprep.model.tables import Objects
 from yoloprep.settings.options import WriteOptions
 
 _DECIMALS = 6
+_DEFAULT_CONFIG = "default"
+_EMPTY_CONFIG = "backgrounds"
 
 
 class HfWriter(Writer):
@@ -51,15 +53,29 @@ class HfWriter(Writer):
         for split in self.splits:
             pieces = (_with_ids(lines, image_ids) for lines in index(split))
             folder.stream(self.LAYOUT.index_file(split), pieces)
-            if not any(b'"bbox":[[' in lines for lines in index(split)):
-                message = f"{split} has no objects"
-                ledger.report("unloadable-split", "", message)
-        folders = [self.LAYOUT.image_folder(split) for split in self.splits]
         columns = list(self._columns(self.header.objects))
-        folder.write(CARD, card_text(self.header, folders, columns).encode())
+        folder.write(CARD, card_text(self.header, self._configs(index, ledger), columns).encode())
 
     def training_lines(self, out: str, augmented: bool) -> list[str]:
         return ["from datasets import load_dataset", f"dataset = load_dataset({out!r})"]
+
+    def _configs(self, index: Index, ledger: Ledger) -> dict[str, list[str]]:
+        """Return the split folders that `datasets` can load together, by configuration.
+
+        It guesses the types of each split from its lines, whatever the card states, and refuses
+        splits whose types differ. Empty lists have a type of their own.
+        """
+        folders = {split: self.LAYOUT.image_folder(split) for split in self.splits}
+        empty = [split for split in self.splits if not _has_objects(index(split))]
+        if len(empty) in (0, len(folders)):
+            return {_DEFAULT_CONFIG: list(folders.values())}
+        for split in empty:
+            message = f'{split} has no objects, so it is in the configuration "{_EMPTY_CONFIG}"'
+            ledger.report("unloadable-split", "", message)
+        return {
+            _DEFAULT_CONFIG: [folders[split] for split in self.splits if split not in empty],
+            _EMPTY_CONFIG: [folders[split] for split in empty],
+        }
 
     def _columns(self, objects: Objects) -> dict[str, list[Any]]:
         """Return the lists of `objects` by name, each with a value for every object."""
@@ -79,6 +95,10 @@ class HfWriter(Writer):
             points = objects.keypoints.round(_DECIMALS)
             columns["keypoints"] = points.reshape(len(points), 3 * points.shape[1]).tolist()
         return columns
+
+
+def _has_objects(pieces: Iterator[bytes]) -> bool:
+    return any(b'"bbox":[[' in lines for lines in pieces)
 
 
 def _with_ids(lines: bytes, ids: Iterator[int]) -> bytes:
