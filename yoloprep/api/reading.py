@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 from yoloprep import prepare
 from yoloprep.core.errors import UsageError
@@ -27,7 +28,7 @@ def read(sources: Sources, options: Options = DEFAULTS) -> tuple[Dataset, list[F
     """
     with read_context(options, keeps_files=True) as context:
         dataset = prepare.load_usable(as_paths(sources), options, context)
-    return dataset, context.ledger.findings
+    return replace(dataset, objects=dataset.objects.writable()), context.ledger.findings
 
 
 def as_paths(sources: Sources) -> list[str | list[str]]:

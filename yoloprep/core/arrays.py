@@ -50,6 +50,16 @@ def where(mask: ArrayLike) -> list[int]:
     return rows
 
 
+def constant(value: Any, count: int) -> Array:
+    """Return a read-only (count,) array that holds one value in memory, however long it is."""
+    return np.broadcast_to(value, (count,))
+
+
+def is_constant(values: Any) -> bool:
+    """Return whether this is an array that `constant` made, and not an empty one."""
+    return isinstance(values, np.ndarray) and values.strides == (0,) and len(values) > 0
+
+
 def column(values: list[Any]) -> Array:
     """Return an (N,) array of these objects, even if they are sequences themselves."""
     return np.fromiter(values, object, len(values))

@@ -98,8 +98,8 @@ class _StoredReceipt(msgspec.Struct):
     new_images: int
     backgrounds: int
     with_provenance: int
-    sizes: dict[bytes, int]
-    fingerprints: dict[bytes, Fingerprint]
+    sizes: tuple[bytes, list[int]]
+    fingerprints: tuple[bytes, list[Fingerprint]]
     index_parts: dict[str, bytes]
     provenance: bytes
     clips: bytes
@@ -120,8 +120,8 @@ def _encode(receipt: Receipt) -> bytes:
         new_images=tally.new_images,
         backgrounds=tally.backgrounds,
         with_provenance=tally.with_provenance,
-        sizes={_to_bytes(name): size for name, size in tally.sizes.items()},
-        fingerprints={_to_bytes(name): value for name, value in tally.fingerprints.items()},
+        sizes=_packed(tally.sizes),
+        fingerprints=_packed(tally.fingerprints),
         index_parts=receipt.index_parts,
         provenance=receipt.provenance,
         clips=receipt.clips,
@@ -148,10 +148,19 @@ def _decode(data: bytes) -> Receipt:
         new_images=stored.new_images,
         backgrounds=stored.backgrounds,
         with_provenance=stored.with_provenance,
-        sizes={_to_text(name): size for name, size in stored.sizes.items()},
-        fingerprints={_to_text(name): value for name, value in stored.fingerprints.items()},
+        sizes=_unpacked(*stored.sizes),
+        fingerprints=_unpacked(*stored.fingerprints),
     )
     return Receipt(tally, stored.index_parts, stored.provenance, stored.clips)
+
+
+def _packed[T](by_name: dict[str, T]) -> tuple[bytes, list[T]]:
+    """Return the file names, joined by NULs so that one call converts them all, and the values."""
+    return _to_bytes("\0".join(by_name)), list(by_name.values())
+
+
+def _unpacked[T](names: bytes, values: list[T]) -> dict[str, T]:
+    return dict(zip(_to_text(names).split("\0"), values, strict=False))
 
 
 def _to_bytes(text: str) -> bytes:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from yoloprep.core.arrays import Array
+from yoloprep.core.arrays import Array, constant, is_constant
 from yoloprep.geometry import boxes
 from yoloprep.geometry.outlines import Outlines
 from yoloprep.geometry.transforms import move_points
@@ -41,24 +41,34 @@ class Table:
     def concat(cls, parts: Sequence[Self]) -> Self:
         """Return the rows of all parts, one part after another."""
 
-        def join(columns: list[Any]) -> Any:
-            if isinstance(columns[0], Outlines):
-                return Outlines.concat(columns)
-            return np.concatenate(columns)
-
         names = parts[0].columns()
-        return cls(**{name: join([getattr(part, name) for part in parts]) for name in names})
+        return cls(**{name: _joined([getattr(part, name) for part in parts]) for name in names})
 
     def columns(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
 
     def take(self, rows: Array) -> Self:
         """Return these rows, in this order."""
+        return type(self)(**{name: _taken(values, rows) for name, values in self.columns().items()})
 
-        def taken(values: Any) -> Any:
-            return values[rows] if isinstance(values, Outlines) else values.take(rows, axis=0)
 
-        return type(self)(**{name: taken(values) for name, values in self.columns().items()})
+def _joined(columns: list[Any]) -> Any:
+    """Return the columns of several tables as one. Constant ones of one value stay constant."""
+    if isinstance(columns[0], Outlines):
+        return Outlines.concat(columns)
+    filled = [values for values in columns if len(values)]
+    if all(map(is_constant, filled)) and len({values[:1].tobytes() for values in filled}) == 1:
+        return constant(filled[0][:1], sum(map(len, filled)))
+    return np.concatenate(columns)
+
+
+def _taken(values: Any, rows: Array) -> Any:
+    """Return these rows of a column. A constant one stays constant."""
+    if isinstance(values, Outlines):
+        return values[rows]
+    if is_constant(values) and len(rows) <= len(values):
+        return values[: len(rows)]
+    return values.take(rows, axis=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +125,10 @@ class Images(Table):
 
 @dataclass(frozen=True, eq=False)
 class Objects(Table):
-    """Each object's class, shapes and flags. The objects of one image are consecutive."""
+    """Each object's class, shapes and flags. The objects of one image are consecutive.
+
+    A flag or number that no object states is a read-only `constant` column, which costs nothing.
+    """
 
     image: Array  # row in Images; ascending
     label: Array  # index into Dataset.classes
@@ -145,7 +158,23 @@ class Objects(Table):
 
     @classmethod
     def of(cls, count: int, **columns: Any) -> Self:
-        return super().of(count, **{"outline": Outlines.none(count), **columns})
+        blanks = {
+            name: constant(blank, count)
+            for name, blank in cls.BLANKS.items()
+            if name not in columns and not blank.ndim
+        }
+        return super().of(count, **{"outline": Outlines.none(count), **blanks, **columns})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle a constant column as its one value, where NumPy would write every row."""
+        columns = self.columns()
+        values = {name: column[:1] for name, column in columns.items() if is_constant(column)}
+        return _unpickled, (len(self), columns | values, list(values))
+
+    def writable(self) -> Self:
+        """Return the objects with an ordinary array in place of each constant column."""
+        columns = self.columns().items()
+        return replace(self, **{name: each.copy() for name, each in columns if is_constant(each)})
 
     @classmethod
     def concat(cls, parts: Sequence[Self]) -> Self:
@@ -184,3 +213,7 @@ class Objects(Table):
             keypoints=keypoints,
             area=np.full(len(self), np.nan),
         )
+
+
+def _unpickled(count: int, columns: dict[str, Any], constants: list[str]) -> Objects:
+    return Objects(**columns | {name: constant(columns[name], count) for name in constants})

@@ -12,7 +12,6 @@ from yoloprep.prepare import (
     classes,
     filters,
     names,
-    predictions,
     repairs,
     selection,
     shapes,
@@ -44,7 +43,9 @@ def load(
     inheritance = inherit(options, context)
     dataset = _merged(opened, inheritance, options, context, writer)
     if options.predictions:
-        dataset = predictions.in_place_of_labels(dataset, options, context)
+        from yoloprep.prepare.predictions import in_place_of_labels  # loads several readers
+
+        dataset = in_place_of_labels(dataset, options, context)
     if not options.split and not inheritance.earlier:
         dataset = listed_only(dataset, ledger)
     dataset = _with_clean_objects(dataset, context, writer)

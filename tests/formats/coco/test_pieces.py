@@ -58,9 +58,9 @@ def test_lists_that_look_like_annotations_are_not_read(keys, kept):
 
 
 def test_an_ordinary_file_is_never_scanned_whole(monkeypatch):
-    scanned, scan = [], coco_file._scan_spans
+    scanned, scan = [], coco_file._scan
     monkeypatch.setattr(
-        coco_file, "_scan_spans", lambda data: scanned.append(len(data)) or scan(data)
+        coco_file, "_scan", lambda data, offset: scanned.append(len(data)) or scan(data, offset)
     )
     content = document(EXTRAS["masks"])
     assert_reads(content)

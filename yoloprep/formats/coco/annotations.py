@@ -115,8 +115,9 @@ def _as_objects(annotations: list[Any], with_shapes: bool) -> Objects:
         "box": boxes.from_xywh(xywh),
         "crowd": np.array([each.iscrowd or each.ignore for each in annotations], bool),
         "area": np.array([each.area for each in annotations], float),
-        "score": np.array([each.score for each in annotations], float),
     }
+    if any(each.score is not None for each in annotations):
+        columns["score"] = np.array([each.score for each in annotations], float)
     if any(each.track_id is not None for each in annotations):
         columns["track"] = np.array([_track(each.track_id) for each in annotations], np.int64)
     if any(each.attributes for each in annotations):

@@ -6,15 +6,13 @@ scanned, which also tells where it is broken.
 """
 
 import codecs
-import mmap
-import os
+import io
 import re
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -31,7 +29,7 @@ _ANNOTATION_END = re.compile(rb'"image_id"(?:[^{}]++|\{[^{}]*+\})*+\}\s*+,')
 _SEARCHED_BYTES = 1 << 16  # for that end, after each place to cut
 
 _Span = tuple[int, int]  # start and stop, in bytes, of annotations and the commas between them
-_SpanFinder = Callable[[memoryview], tuple[Tables, list[_Span]]]
+_SpanFinder = Callable[[BinaryIO], tuple[Tables, list[_Span]]]
 
 
 def decode_file(path: str, context: ReadContext) -> tuple[Tables, list[Decoded]]:
@@ -56,34 +54,33 @@ def _decode_with(
 
 
 def _cut(find_spans: _SpanFinder, path: str, encoding: str | None) -> tuple[Tables, list[Piece]]:
-    whole, offset = _utf8_bytes(path, encoding)
-    tables, spans = find_spans(whole)
-    if offset is None:
-        return tables, [bytes(whole[start:stop]) for start, stop in spans]
-    return tables, [(path, offset + start, stop - start) for start, stop in spans]
-
-
-def _utf8_bytes(path: str, encoding: str | None) -> tuple[memoryview, int | None]:
-    """Return a file's text in UTF-8, and where in the file that starts; None if it was recoded."""
+    """Return the tables and the pieces. Those of a UTF-8 file are left for the workers to read."""
     try:
         with open(path, "rb") as file:
             bom = text.bom_encoding(file.read(4))
-            is_utf8 = codecs.lookup(bom or encoding or "utf-8").name.startswith("utf-8")
-            if not is_utf8 or not os.path.getsize(path):
-                return memoryview(text.read_text(path, encoding).encode()), None
-            offset = len(codecs.BOM_UTF8) if bom else 0
-            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            return memoryview(mapped)[offset:], offset
+            if codecs.lookup(bom or encoding or "utf-8").name.startswith("utf-8"):
+                file.seek(len(codecs.BOM_UTF8) if bom else 0)
+                tables, spans = find_spans(file)
+                return tables, [(path, start, stop - start) for start, stop in spans]
     except OSError as error:
         raise BadFileError("broken-file", f"cannot be read: {error.strerror}") from None
+    recoded = text.read_text(path, encoding).encode()
+    tables, spans = find_spans(io.BytesIO(recoded))
+    return tables, [recoded[start:stop] for start, stop in spans]
 
 
-def _scan_spans(whole: memoryview) -> tuple[Tables, list[_Span]]:
-    """Parse the whole text to find where each annotation is."""
-    tables: Tables = text.decode_json(whole, Tables)
+def _scan_spans(file: BinaryIO) -> tuple[Tables, list[_Span]]:
+    """Parse the rest of the file to find where each annotation is."""
+    start = file.tell()
+    return _scan(file.read(), start)
+
+
+def _scan(data: bytes, offset: int) -> tuple[Tables, list[_Span]]:
+    """Parse JSON that starts at `offset` in its file, and return spans within that file."""
+    tables: Tables = text.decode_json(data, Tables)
     annotations = tables.annotations
-    tables.annotations = []  # they are views, which would keep the file mapped
-    origin = _address(whole)
+    tables.annotations = []  # they are views, which would keep the data in memory
+    origin = _address(data) - offset
     spans = []
     for start in range(0, len(annotations), _PIECE_ANNOTATIONS):
         run = annotations[start : start + _PIECE_ANNOTATIONS]
@@ -91,19 +88,19 @@ def _scan_spans(whole: memoryview) -> tuple[Tables, list[_Span]]:
     return tables, spans
 
 
-def _guess_spans(whole: memoryview) -> tuple[Tables, list[_Span]]:
+def _guess_spans(file: BinaryIO) -> tuple[Tables, list[_Span]]:
     """Cut at commas that seem to part annotations, and parse only what lies outside those."""
-    ends = set()
-    for place in range(0, len(whole), _PIECE_BYTES):
-        if match := _ANNOTATION_END.search(whole, place, place + _SEARCHED_BYTES):
-            ends.add(match.end())
-        _release_pages(whole)
-    commas = sorted(end - 1 for end in ends)
+    start = file.tell()
+    commas = _likely_commas(file)
+    file.seek(start)
     if len(commas) < 2:
-        return _scan_spans(whole)
+        return _scan_spans(file)
     first = commas[0]
     last = commas[-1]
-    tables, spans = _scan_spans(memoryview(b"".join([whole[:first], whole[last:]])))
+    outside = file.read(first - start)
+    file.seek(last)
+    outside += file.read()
+    tables, spans = _scan(outside, start)
     if not spans or not spans[0][0] < first < spans[-1][1]:
         raise BadFileError("broken-file", "has the likeness of annotations elsewhere")
     skipped_bytes = last - first
@@ -111,10 +108,14 @@ def _guess_spans(whole: memoryview) -> tuple[Tables, list[_Span]]:
     return tables, [(before + 1, after) for before, after in pairwise(edges)]
 
 
-def _release_pages(whole: memoryview) -> None:
-    """Unmap what has been read of a mapped file. Linux maps megabytes round each byte read."""
-    if sys.platform == "linux" and isinstance(whole.obj, mmap.mmap):
-        whole.obj.madvise(mmap.MADV_DONTNEED)
+def _likely_commas(file: BinaryIO) -> list[int]:
+    """Return the places of commas that seem to follow an annotation, about a piece apart."""
+    commas = set()
+    for place in range(0, file.seek(0, io.SEEK_END), _PIECE_BYTES):
+        file.seek(place)
+        if match := _ANNOTATION_END.search(file.read(_SEARCHED_BYTES)):
+            commas.add(place + match.end() - 1)
+    return sorted(commas)
 
 
 def _address(buffer: Any) -> int:
