@@ -176,6 +176,7 @@ def two_spellings():
 
 @case("split-off-ratio", f"{CONVERT} --split 50/50 --group-by day", "--group-by day.")
 @case("stand-in-split", CONVERT, "--split 80/10/10")
+@case("no-val-split", "convert in --to rfdetr", "--split 80/10/10")
 def ten_days():
     files.voc("in", {f"day{n}.jpg": [CAT] for n in range(10)})
     return lambda result: "val" in result["images"]["splits"]

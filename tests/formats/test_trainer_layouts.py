@@ -68,6 +68,14 @@ def test_ids_that_the_trainer_would_misread_are_refused(to):
     assert "numbers as image ids" in fails(f"{command} --image-ids stem", 2)["error"]
 
 
+@pytest.mark.parametrize("to", ["rfdetr", "yolox"])
+def test_a_missing_val_split_is_a_warning(to):
+    files.voc("in", {"train/a.jpg": [("cat", BOX)], "test/b.jpg": [("cat", BOX)]})
+    result = run(f"convert in --to {to} -o out")
+    assert finding(result, "no-val-split")["severity"] == "warning"
+    assert not list(Path("out").rglob("*val*"))
+
+
 def hf_source(*objects):
     lines = []
     for number, each in enumerate(objects):

@@ -218,6 +218,10 @@ _CODES = {
             "Check that the predictions are for these images at this size, and that --classes "
             "gives the model's class order.",
         ),
+        "no-val-split": Code(
+            "There is no val split, so the trainer will not start",
+            "To make one, add --split 80/10/10.",
+        ),
         "unloadable-split": Code(
             "Hugging Face cannot load a split without objects together with the others",
             'Load it with load_dataset(OUT, "backgrounds"). Or label some of its images, or split'

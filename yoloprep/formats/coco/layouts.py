@@ -26,9 +26,8 @@ class _TrainerLayout(CocoWriter):
     def finish(self, folder: Folder, index: Index, ledger: Ledger) -> None:
         super().finish(folder, index, ledger)
         if "val" not in self.splits:
-            ledger.report(
-                "stand-in-split", "", f"there is no val split, which {self.TRAINER} needs"
-            )
+            missing = self.LAYOUT.index_file("val")
+            ledger.report("no-val-split", "", f"{self.TRAINER} needs {missing}")
 
     def can_train(self) -> bool:
         return super().can_train() and "val" in self.splits
