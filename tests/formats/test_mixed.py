@@ -47,3 +47,13 @@ def test_a_full_conversion_beside_its_source_is_no_mix():
     for name in "abd":
         files.write(f"in/{name}.txt", ROW)
     assert "--from" in fails("check in", 2)["error"]
+
+
+def test_split_lists_miss_only_the_images_that_are_absent():
+    files.image("in/more/JPEGImages/f.jpg")
+    files.write("in/more/Annotations/f.xml", files.voc_xml("f.jpg", [("cat", BOX)]))
+    files.write("in/more/ImageSets/Main/val.txt", "f\ngone\n")
+    result = run("convert auto2yolo in -o out")
+    missing = [each["message"] for each in result["findings"] if each["code"] == "missing-image"]
+    assert missing == ["lists gone, which was not found"]
+    assert files.labels("out")["val/f"] == [("cat", BOX)]

@@ -216,6 +216,13 @@ def test_check_finds_a_divided_clip():
     assert "same video" in finding.message
 
 
+def test_thinned_frames_are_not_said_to_lack_labels():
+    cvat()
+    images("in/images/frame_%06d.PNG", 0)
+    _, findings = yoloprep.read("in", yoloprep.Options(every=2))
+    assert "unused-images" not in {each.code for each in findings}
+
+
 def test_every_thins_an_output():
     four_clips()
     yoloprep.augment("in", "out", Recipe.of(fliplr=1))

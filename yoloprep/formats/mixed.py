@@ -53,7 +53,13 @@ def has_mixed_folder(source: Source) -> bool:
 
 
 def _read(readers: Sequence[Reader], source: Source) -> RawDataset:
+    findings = source.ledger.findings
+    first = len(findings)
     parts = [reader.read(source) for reader in readers]
+    # Each reader has gone through the same split lists.
+    absent = [each for each in findings[first:] if each.code == "missing-image"]
+    others = [each for each in findings[first:] if each.code != "missing-image"]
+    findings[first:] = [*others, *dict.fromkeys(absent)]
     dataset = Dataset.concat([part.with_units() for part in parts])
     dataset = dataset.take(np.flatnonzero(~_superseded(dataset)))
     # labelImg's classes.txt serves only its YOLO files, so the others may have further classes.

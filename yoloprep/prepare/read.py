@@ -27,7 +27,7 @@ def read_source(source: Source, number: int, options: SelectionOptions) -> RawDa
     explain.explain_faults(source, reader, first_finding)
     dataset = explain.refuse_camera_raw(source, raw.dataset)
     if source.name == source.home and source.whole and not source.options.images_dir:
-        _report_unused(source, set(dataset.images.path.tolist()))
+        _report_unused(source, source.left_out.union(dataset.images.path.tolist()))
     if source.only_images:
         chosen = np.array([path in source.only_images for path in dataset.images.path], bool)
         dataset = dataset.without_images(~chosen, "not-chosen", source.ledger)

@@ -94,6 +94,7 @@ def thinned(source: Source, dataset: Dataset) -> Dataset:
     for rows in _rows_by_clip(dataset.images).values():
         _, position = np.unique(dataset.images.frame[rows], return_inverse=True)
         unwanted[rows] = position % source.options.every > 0
+    source.left_out.update(dataset.images.path[unwanted])
     return dataset.without_images(unwanted, "not-chosen", source.ledger)
 
 

@@ -65,6 +65,7 @@ class Source:
         chosen: The files that were named, or lie in the named folder, by suffix.
         only_images: The images to keep, if nothing but images was named.
         list_is_replaced: Whether --names takes the place of the source's own class list.
+        left_out: The images that have labels, but that the reader has left out and counted.
     """
 
     def __init__(self, paths: Sequence[str], context: ReadContext, alone: bool) -> None:
@@ -94,6 +95,7 @@ class Source:
         if not is_described and not any(self.files[suffix] for suffix in SUFFIXES):
             self._include_rest_of_dataset()
 
+        self.left_out: set[str] = set()
         self.only_images: set[str] = set()
         if all(map(is_image, paths)):  # the labels are wherever those images' are
             self.only_images = set(paths)

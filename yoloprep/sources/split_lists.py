@@ -8,11 +8,11 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Hashable
 from itertools import groupby, repeat
+from typing import NamedTuple
 
 import numpy as np
 
 from yoloprep.core.errors import BadFileError
-from yoloprep.core.findings import Finding
 from yoloprep.files import text
 from yoloprep.files.paths import by_folder, folder_of, lineage, split_name, stem_of
 from yoloprep.model.dataset import Dataset
@@ -22,6 +22,14 @@ from yoloprep.sources.source import Source
 
 _PRESENCE_FLAG = re.compile(r"\s+(-1|0|1)$")
 _LABEL_SUFFIX = re.compile(r"\.(xml|json|txt)$")
+
+
+class _Entry(NamedTuple):
+    """A row of a list."""
+
+    file: str
+    line: int
+    row: str
 
 
 def at_home(source: Source, files: list[str]) -> list[str]:
@@ -39,7 +47,7 @@ def applied(source: Source, dataset: Dataset) -> Dataset:
     for root, files in sorted(lists.items()):
         rows = rows_under[root]
         ids = _ids(root, [origins[row] for row in rows])
-        listed = _read_lists(source, files, set(ids))
+        listed = _read_lists(source, root, files, set(ids))
         if not listed:
             continue
         # A loose test.txt holds images out, but does not say that the rest are unwanted.
@@ -122,11 +130,11 @@ def _nested_id(path: str) -> str:
     return folder_names.fold(without_suffix.split("/", 1)[-1])
 
 
-def _read_lists(source: Source, files: list[str], known: set[str]) -> dict[str, int]:
-    """Return the split of each known id that these files list, and report the unknown ones."""
+def _read_lists(source: Source, root: str, files: list[str], known: set[str]) -> dict[str, int]:
+    """Return the split of each known id that these files list, and report the absent images."""
     members: dict[int, dict[str, tuple[str, int]]] = defaultdict(dict)
     in_any_split: dict[str, tuple[str, int]] = {}
-    absent: list[Finding] = []
+    unknown: list[_Entry] = []
     for file in files:
         try:
             rows = text.rows(text.read_text(file, source.options.encoding))
@@ -144,17 +152,25 @@ def _read_lists(source: Source, files: list[str], known: set[str]) -> dict[str, 
             if id is not None:
                 listed[id] = (file, line)
             elif source.whole and row[0] != "#":
-                absent.append(
-                    Finding("missing-image", file, f"lists {row}, which was not found", line)
-                )
+                unknown.append(_Entry(file, line, row))
     # KITTI's test images have no labels, and the same names as all its labelled ones.
     if members.get(TEST, {}).keys() == known and members.get(TRAIN):
         for file in sorted({file for file, _ in members.pop(TEST).values()}):
             source.ledger.report("other-test-list", file, "names every image, training ones too")
-            absent = [finding for finding in absent if finding.file != file]
-    source.ledger.findings += absent
+            unknown = [entry for entry in unknown if entry.file != file]
+    _report_absent(source, root, unknown)
     # trainval, and lists such as CVAT's default.txt, only add images that no split has.
     return dict.fromkeys(in_any_split, TRAIN) | one_split_each(source, members)
+
+
+def _report_absent(source: Source, root: str, entries: list[_Entry]) -> None:
+    """Report the entries without an image. The others may have labels in another format."""
+    if not entries:
+        return
+    present = set(_ids(root, [path for path in source.images if path.startswith(root)]))
+    for file, line, row in entries:
+        if _known_id(folder_names.fold(row), present) is None:
+            source.ledger.report("missing-image", file, f"lists {row}, which was not found", line)
 
 
 def _known_id(row: str, known: set[str]) -> str | None:

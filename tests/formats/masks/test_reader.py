@@ -164,4 +164,6 @@ def test_an_image_with_boxes_but_no_mask_is_left_out():
     voc([CAT], None, [(8, BOX)])
     files.image("in/JPEGImages/b.jpg")
     files.write("in/Annotations/b.xml", files.voc_xml("b.jpg", [CAT]))
-    assert run(SEGMENT)["objects"]["dropped"] == {"no-mask": 1}
+    result = run(SEGMENT)
+    assert result["objects"]["dropped"] == {"no-mask": 1}
+    assert codes(result) == {"no-mask"}

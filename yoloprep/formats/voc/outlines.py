@@ -162,4 +162,5 @@ def _without_unmasked(source: Source, dataset: Dataset, masked: list[int]) -> Da
     unmasked[dataset.objects.image[dataset.objects.outline.present]] = False
     for row in where(unmasked):
         source.ledger.report("no-mask", images.origin[row], "has boxes, but no mask")
+    source.left_out.update(images.path[unmasked])
     return dataset.without_images(unmasked, "no-mask", source.ledger)
