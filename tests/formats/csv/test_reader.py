@@ -87,3 +87,13 @@ def test_a_table_beside_a_dataset_does_not_take_its_place():
     files.write("in/boxes.csv", f"{CORNERS}a.jpg,dog,10,20,40,60")
     result, labels = converted()
     assert (labels, codes(result)) == ([CAT], set())
+
+
+def test_columns_settle_one_table_among_clear_ones():
+    table(CORNERS + "a.jpg,cat,10,20,40,60")
+    files.image("in/b.jpg")
+    files.write("in/more.csv", 'filename,class,bbox\nb.jpg,cat,"[10,20,40,60]"')
+    assert "--columns xyxy=bbox" in finding(fails(CONVERT), "unclear-columns")["message"]
+    assert "unclear-columns" in codes(fails(f"{CONVERT} --columns xyxy=mistyped"))
+    run(f"{CONVERT} --columns xyxy=bbox")
+    assert files.labels("out") == {"train/a": [CAT], "train/b": [CAT]}

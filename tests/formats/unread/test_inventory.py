@@ -35,6 +35,7 @@ def test_a_folder_of_images_alone_says_so():
     [
         ("b.xml", LABELME_3, "LabelMe 3 XML"),
         ("_annotations.txt", "b.jpg 10,20,40,60,0 1,2,30,40,1\n", "Keras text"),
+        ("b.json", '{"file_name": "b.jpg", "predictions": [{"category_id": 0}]}', "Lightly"),
     ],
 )
 def test_valid_labels_of_other_kinds_are_named(name, content, kind):

@@ -39,6 +39,18 @@ class Columns(NamedTuple):
         return [cells[self.roles[role]] for role in self.box]
 
 
+def given_for(
+    names: list[str], all_names: list[str], given: dict[str, str | int]
+) -> dict[str, str | int]:
+    """Return what --columns says of one table, without the headings that only the others have."""
+    elsewhere = set(map(plain, all_names)) - set(map(plain, names)) - {""}
+    return {
+        role: column
+        for role, column in given.items()
+        if isinstance(column, int) or plain(column) not in elsewhere
+    }
+
+
 def columns_of(names: list[str], rows: Sequence[Row], given: dict[str, str | int]) -> Columns:
     """Return the columns of a table with this heading, which may be empty, and these rows.
 

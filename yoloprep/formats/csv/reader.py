@@ -9,7 +9,7 @@ from yoloprep.files import spreadsheet, text
 from yoloprep.files.spreadsheet import Row
 from yoloprep.formats import via
 from yoloprep.formats.csv import class_tables
-from yoloprep.formats.csv.columns import Columns, columns_of
+from yoloprep.formats.csv.columns import Columns, columns_of, given_for
 from yoloprep.formats.csv.headings import Heading, heading_of, shows_boxes
 from yoloprep.formats.reader import Precedence, Reader
 from yoloprep.geometry import boxes
@@ -35,11 +35,14 @@ def read(source: Source) -> RawDataset:
     tables = _tables(source, files)
     if not tables:
         tables = dict.fromkeys(files, Heading([], 0))
+    given = parse_columns(source.options.columns)
+    all_names = [name for heading in tables.values() for name in heading.names]
     parts = []
     subsets: list[str] = []
     for path in files:
         if path in tables:
-            parts.append(_read_file(source, path, tables[path], subsets))
+            own = given_for(tables[path].names, all_names, given)
+            parts.append(_read_file(source, path, tables[path], own, subsets))
         elif not class_tables.is_class_file(path):
             source.ledger.report("skipped-file", path, "has no columns that are named for a box")
     dataset = Dataset.concat(parts or [Dataset((), Images.of(0), Objects.of(0))])
@@ -78,14 +81,16 @@ def _tables(source: Source, paths: Iterable[str]) -> dict[str, Heading]:
     return known or possible
 
 
-def _read_file(source: Source, path: str, heading: Heading, subsets: list[str]) -> Dataset:
+def _read_file(
+    source: Source, path: str, heading: Heading, given: dict[str, str | int], subsets: list[str]
+) -> Dataset:
     """Return a table's dataset, and add each image's cell of the split column to `subsets`."""
     collector = Collector(source.options, file_per_image=False)
     collector.file = path
     try:
         rows = spreadsheet.read_rows(path, source.options.encoding)
         body = [row for row in rows if row[0] >= heading.first_line and row[1] != heading.names]
-        columns = columns_of(heading.names, body, parse_columns(source.options.columns))
+        columns = columns_of(heading.names, body, given)
     except BadFileError as error:
         source.ledger.report(error.code, path, error.message, error.line)
         return collector.finish()

@@ -57,6 +57,7 @@ _KINDS = (
         advice="to use a model's predictions, name this file itself as SRC, or with --predictions",
     ),
     Kind("COCO labels", r'\A\s*\{[\s\S]*"(images|categories|licenses)"\s*:\s*\[', format="coco"),
+    Kind("Lightly predictions", r'\A\s*\{(?=[\s\S]*"file_name")[\s\S]*"predictions"\s*:\s*\['),
     Kind("VisDrone rows", r"\A(-?\d+,){4}[01],\d\d?,[012],[012],?\s*(\n|\Z)", format="visdrone"),
     Kind("MOT tracking rows", rf"\A[1-9]\d*, ?-?\d+(, ?{_NUMBER}){{7,8}}\s*(\n|\Z)", format="mot"),
     Kind("Keras text labels", rf"\A[^,\n]+\.(jpe?g|png|bmp)( ({_NUMBER},){{4}}\d+)+\s*(\n|\Z)"),
