@@ -6,6 +6,7 @@ from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
 from yoloprep.formats.named_rows import JUDGED_ROWS, RowFormat
 from yoloprep.formats.reader import Reader
+from yoloprep.geometry import boxes
 from yoloprep.sources.collector import Collector
 
 _COLUMNS = ("left", "top", "width", "height", "score", "category", "truncation", "occlusion")
@@ -46,7 +47,7 @@ def _parse_row(fields: list[str], line: int, collector: Collector) -> None:
         raise BadFileError("bad-row", f"has the category {category:g}; VisDrone's are 0 to 11")
     collector.add(
         _NAMES[int(category)],
-        (left, top, left + width, top + height),
+        boxes.one_from_xywh(left, top, width, height),
         line,
         truncated=truncation > 0,
         score=score if truncation == _PREDICTED or score != 1 else None,

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from yoloprep.files.images import too_large
-from yoloprep.geometry import masks
+from yoloprep.geometry import boxes, masks
 
 Id = int | str
 Xywh = tuple[float, float, float, float]  # left, top, width and height, in pixels
@@ -96,9 +96,7 @@ class Annotation(BoxAnnotation, gc=False):
 
     def _repeats_bbox(self) -> bool:
         """Tell whether the segmentation is still the bbox, and no one has drawn a real one."""
-        left, top, width, height = self.bbox
-        right = left + width
-        bottom = top + height
+        left, top, right, bottom = boxes.one_from_xywh(*self.bbox)
         corners = [left, top, right, top, right, bottom, left, bottom]
         match self.segmentation:
             case [ring] if len(ring) == len(corners):
