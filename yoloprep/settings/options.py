@@ -101,6 +101,14 @@ class ReadOptions(Settings):
         "reading",
         metavar="FILE|a,b,c",
     )
+    first_category: int | None = setting(
+        None,
+        "The category id of the first class in a COCO results list: 0 or 1. It is only needed if"
+        " the predictions do not tell.",
+        "reading",
+        between=(0, 1),
+        metavar="0|1",
+    )
     columns: str | None = setting(
         None,
         "What the columns of a CSV file hold. Give their headings, as in"

@@ -13,6 +13,7 @@ import numpy as np
 
 from yoloprep.core.arrays import Array, column, stable_order
 from yoloprep.core.errors import BadFileError, UsageError
+from yoloprep.core.findings import counted
 from yoloprep.files import text
 from yoloprep.files.paths import name_of, stem_of
 from yoloprep.formats.coco.mending import NO_BBOX, mend
@@ -146,7 +147,7 @@ def _with_file_names(source: Source, dataset: Dataset) -> Dataset:
 
 
 def _with_class_names(source: Source, dataset: Dataset) -> Dataset:
-    """Name the numbered classes by --names, counting from 0 or 1, whichever alone can be meant."""
+    """Name the numbered classes by --names."""
     names = class_lists.from_option(source.options.names, source.options.encoding)
     ids = list(dataset.category_ids.values())
     if not ids:
@@ -156,13 +157,26 @@ def _with_class_names(source: Source, dataset: Dataset) -> Dataset:
             f"{source.name} holds predictions without class names."
             f" Add --names and --images-dir, or {_LABELLED_SOURCE}"
         )
-    firsts = [first for first in (0, 1) if first <= min(ids) and max(ids) < first + len(names)]
-    is_ultralytics = dataset.images.id[0] is None  # it states file names, and counts from 1
-    if len(firsts) != 1 and not (firsts and is_ultralytics):
-        fault = "could count from 0 or from 1" if firsts else f"do not fit {len(names)} names"
-        raise UsageError(
-            f"the category ids {min(ids)} to {max(ids)} of {source.name} {fault};"
-            f" {_LABELLED_SOURCE}"
-        )
-    classes = tuple(names[id - firsts[-1]] for id in ids)
+    is_ultralytics = dataset.images.id[0] is None  # it states file names
+    first = _first_category(source, ids, len(names), is_ultralytics)
+    classes = tuple(names[id - first] for id in ids)
     return replace(dataset, classes=classes, category_ids={}).relabelled(names)
+
+
+def _first_category(source: Source, ids: list[int], class_count: int, is_ultralytics: bool) -> int:
+    """Return the id of the first class: --first-category, or whichever of 0 and 1 alone fits."""
+    stated = source.options.first_category
+    firsts = (0, 1) if stated is None else (stated,)
+    fitting = [first for first in firsts if first <= min(ids) and max(ids) < first + class_count]
+    subject = f"the category ids {min(ids)} to {max(ids)} of {source.name}"
+    if not fitting:
+        counting = " or ".join(map(str, firsts))
+        raise UsageError(
+            f"{subject} do not fit {counted(class_count, 'name')}, counted from {counting};"
+            f" correct --names, or {_LABELLED_SOURCE}"
+        )
+    if len(fitting) > 1 and not is_ultralytics:
+        raise UsageError(
+            f"{subject} could count from 0 or from 1; add --first-category 0 or --first-category 1"
+        )
+    return fitting[-1]  # Ultralytics counts from 1

@@ -73,6 +73,8 @@ def _readings(predictions: Predictions, labels: Dataset) -> Iterator[Names]:
             if len(table) == len(_COCO_IDS)
         ]
     numberings += [dict(enumerate(table)) for table in tables]
+    if predictions.first_id is not None:
+        numberings = [dict(enumerate(table, predictions.first_id)) for table in tables]
     for numbering in numberings or [{}]:
         yield [numbering.get(id) for id in ids]
 

@@ -25,13 +25,15 @@ class Predictions:
     class_ids: list[int]  # the number of each class, if the files have no class names
     fractions: bool = False  # coordinates are fractions of the image, not pixels
     is_results_list: bool = False  # its ids may count from 0 or 1, or be a COCO dataset's
+    first_id: int | None = None  # of the first class in such a list, if the user has said
     omits_empty: bool = True  # an image in which nothing was found is not mentioned
 
 
 def read_predictions(path: str, context: ReadContext) -> Predictions:
     """Read a results list, a folder of text rows, or any dataset with scores."""
     # The other options are about the labels. Only faults that lose predictions are passed on.
-    options = SourceOptions(encoding=context.options.encoding)
+    given = context.options
+    options = SourceOptions(encoding=given.encoding, first_category=given.first_category)
     ledger = Ledger()
     (source,) = sources([path], context._replace(options=options, ledger=ledger))
     predictions = _read(source)
@@ -60,7 +62,8 @@ def _read(source: Source) -> Predictions:
     if lists:
         dataset = results.read_list(source, lists[0])
         ids = list(dataset.category_ids.values())
-        return Predictions(lists[0], dataset, ids, is_results_list=True)
+        first_id = source.options.first_category
+        return Predictions(lists[0], dataset, ids, is_results_list=True, first_id=first_id)
     if os.path.isfile(source.name) and text.peek(source.name, None).split() in (["[]"], ["[", "]"]):
         raise DatasetError(f"{source.name} holds no prediction", [])
 
