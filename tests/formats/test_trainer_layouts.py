@@ -92,6 +92,15 @@ def test_a_folder_as_the_manual_of_datasets_shows_it():
     assert files.labels("out") == {"train/0": [("dog", BOX)], "train/1": []}
 
 
+@pytest.mark.parametrize(("old", "new"), [("\n", "\r"), ("\n", "\r\n"), ('"0.jpg"', '" 0.jpg "')])
+def test_other_line_ends_and_stray_spaces(old, new):
+    hf_source(*[{"bbox": [[10, 20, 30, 40]], "category": ["cat"]}] * 2)
+    metadata = Path("in/train/metadata.jsonl")
+    metadata.write_text(metadata.read_text().replace(old, new), newline="")
+    run("convert in --to yolo -o out")
+    assert files.labels("out") == {"train/0": [("cat", BOX)], "train/1": [("cat", BOX)]}
+
+
 @pytest.mark.parametrize("categories", [[], [0, 0], [2], [-1], [None]])
 def test_a_faulty_row_makes_no_background(categories):
     box = [[10, 20, 30, 40]]

@@ -92,3 +92,22 @@ def test_a_keypoint_goes_to_its_parent_or_the_only_box_around_it():
 def test_a_brush_mask_is_not_passed_over():
     export(task(region(), region("brushlabels", value={"rle": [0]})))
     assert "brush" in finding(fails(CONVERT), "unread-labels")["message"]
+
+
+@pytest.mark.parametrize("kind", ["RectangleLabels", "", "labels"])
+def test_a_region_of_an_unknown_type_makes_no_background(kind):
+    export(task(region(kind, id="r")))
+    assert repr(kind) in finding(fails(CONVERT), "bad-row")["message"]
+
+
+def test_what_is_said_about_a_region_is_no_region():
+    export(task(region(id="r"), region("textarea", id="r"), region("choices", value={})))
+    assert converted()[1] == [CAT]
+
+
+def test_malformed_tasks_are_called_broken():
+    files.image("in/a.jpg")
+    files.write(
+        "in/project-1.json", "// exported today\n" + json.dumps([task(region(from_name="a"))])
+    )
+    assert "malformed" in finding(fails(CONVERT), "broken-file")["message"]

@@ -1,5 +1,6 @@
 """Read the metadata.jsonl files of a Hugging Face image folder."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -18,6 +19,7 @@ from yoloprep.sources.collector import Collector, RawDataset, collect
 from yoloprep.sources.source import Source
 
 _METADATA = "metadata.jsonl"
+_LINE_END = re.compile(r"\r\n?|\n")  # not all of Unicode's, which JSON allows within text
 _HEAD_BYTES = 1 << 16
 _MOST_UNNAMED_CLASSES = 100_000
 _FEWEST_RING_VALUES = 6
@@ -97,7 +99,8 @@ def _table_of_numbers(source: Source, classes: Sequence[str]) -> tuple[str, ...]
 
 
 def _parse_file(names: Sequence[str], path: str, collector: Collector) -> None:
-    for line, content in enumerate(text.read_text(path, collector.options.encoding).split("\n"), 1):
+    lines = _LINE_END.split(text.read_text(path, collector.options.encoding))
+    for line, content in enumerate(lines, 1):
         if not content.strip():
             continue
         try:
@@ -106,10 +109,11 @@ def _parse_file(names: Sequence[str], path: str, collector: Collector) -> None:
             collector.begin()
             collector.refuse_image(BadFileError("bad-row", error.message), line)
             continue
+        name = row.file_name.strip()
         if row.width and row.height and max(row.width, row.height) <= text.LARGEST_NUMBER:
-            collector.begin(row.file_name, row.width, row.height)
+            collector.begin(name, row.width, row.height)
         else:
-            collector.begin(row.file_name)
+            collector.begin(name)
         try:
             _add_objects(row.objects, names, line, collector)
         except BadFileError as error:

@@ -45,7 +45,7 @@ class Regions:
 
     def __init__(self, results: list[Result], skeletons: Mapping[str, Skeleton]) -> None:
         self._skeletons = skeletons
-        self._shapes = [result for result in results if result.type in _SHAPE_OF_TYPE]
+        self._shapes = _shapes(results)
         self._labels: dict[Hashable, list[Any]] = defaultdict(list)  # these three by region id
         self._choices: dict[Hashable, list[Any]] = defaultdict(list)
         self._related: dict[Hashable, Hashable] = {}
@@ -72,7 +72,11 @@ class Regions:
                 collector.reject(error, 0)
 
     def _add(self, result: Result, collector: Collector, scale: Scale) -> None:
-        shape = _SHAPE_OF_TYPE[result.type]
+        shape = _SHAPE_OF_TYPE.get(result.type)
+        if shape is None:
+            raise BadFileError(
+                "bad-row", f"a region has the type {result.type!r}, which is no shape"
+            )
         if shape in _UNREAD_SHAPES:
             message = f"has a {shape} region, which yoloprep does not read; export it as COCO"
             raise BadFileError("unread-labels", message)
@@ -120,6 +124,22 @@ class Regions:
             group=owner if is_owned else None,
             skeleton=self._skeletons.get(result.from_name) if is_owned else None,
         )
+
+
+def _shapes(results: list[Result]) -> list[Result]:
+    """Return the results that draw a region, whether or not their type is known.
+
+    What is said about a region, such as its text, repeats the region's coordinates and its id.
+    """
+    drawn = {each.id for each in results if each.type in _SHAPE_OF_TYPE}
+
+    def is_shape(result: Result) -> bool:
+        if result.type in _SHAPE_OF_TYPE:
+            return True
+        is_remark = result.id in drawn and (result.id is not None or result.type == "labels")
+        return not is_remark and ("x" in result.value or "points" in result.value)
+
+    return list(filter(is_shape, results))
 
 
 def _listed(value: Any) -> list[Any]:

@@ -1,8 +1,11 @@
 """Say that a file is of a kind that was not read, where it would be called absent or broken."""
 
+import msgspec
+
 from yoloprep.core.arrays import where
-from yoloprep.core.errors import UsageError
+from yoloprep.core.errors import BadFileError, UsageError
 from yoloprep.core.findings import Finding
+from yoloprep.files import text
 from yoloprep.files.images import CAMERA_RAW_SUFFIXES, SUFFIXES
 from yoloprep.files.paths import split_name, stem_of
 from yoloprep.formats.reader import Reader
@@ -34,11 +37,22 @@ def explain_faults(source: Source, reader: Reader, first: int) -> None:
         if file.lower().endswith(_DESCRIPTION_SUFFIXES):
             continue
         kind = kind_of_file(file, source.options.encoding)
-        if kind and kind.format != reader.name:
+        if kind and kind.format != reader.name and not _is_malformed_json(source, file):
             foreign[file] = kind
     findings[first:] = [each for each in findings[first:] if each.file not in foreign]
     for file, kind in foreign.items():
         findings.append(Finding("unread-labels", file, f"holds {kind.refusal}"))
+
+
+def _is_malformed_json(source: Source, file: str) -> bool:
+    """Tell whether a file would be broken for every reader."""
+    if not file.lower().endswith(".json"):
+        return False
+    try:
+        text.read_json(file, source.options.encoding, msgspec.Raw)
+    except BadFileError:
+        return True
+    return False
 
 
 def refuse_camera_raw(source: Source, dataset: Dataset) -> Dataset:
