@@ -216,4 +216,6 @@ class Objects(Table):
 
 
 def _unpickled(count: int, columns: dict[str, Any], constants: list[str]) -> Objects:
-    return Objects(**columns | {name: constant(columns[name], count) for name in constants})
+    for name in constants:
+        columns[name] = constant(columns[name], count)
+    return Objects(**columns)
