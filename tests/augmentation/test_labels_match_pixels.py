@@ -61,7 +61,8 @@ def test_boxes(sets, options):
 
 @given(recipes(UPRIGHT))
 def test_both_sides_of_a_mixup_are_labelled(sets, options):
-    outputs = augmented(sets["red"], f"--imgsz 256 {options} --mixup --mixup-beta 9999 {KEEP_ALL}")
+    always_halves = "--mixup-prob 1 --mixup-beta 9999"  # which the thresholds below assume
+    outputs = augmented(sets["red"], f"--imgsz 256 {options} {always_halves} {KEEP_ALL}")
     assert_boxes_match(outputs, 0.05, 0.6 * 0.5 + 0.15)
 
 
