@@ -16,7 +16,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
-# Hypothesis also draws the literals of imported modules, and those depend on the order of the tests.
+# Hypothesis also draws the literals of imported modules, which depend on the order of the tests.
 providers._get_local_constants = providers.Constants
 pytest.register_assert_rewrite("running", "painted")
 

@@ -86,3 +86,36 @@ def test_stats_speaks_of_a_grid_only_if_asked(capsys):
     files.voc("in", {"a.jpg": [("cat", BOX)]})
     assert "grid" not in printed(capsys, "stats in").out
     assert "7×7 grid" in printed(capsys, "stats in --grid 7").out
+
+
+def test_a_few_long_class_names_are_all_listed(capsys):
+    names = [f"{drug} 325 MG Oral Tablet" for drug in ("Acetaminophen", "Ibuprofen", "Ibuprofin")]
+    files.voc("in", {"a.jpg": [(name, (10, 20, 40, 60)) for name in names]})
+    assert cli.run(["convert", "in", "--to", "yolo", "-o", "out"]) == 0
+    printed = capsys.readouterr().out
+    assert all(f"{label} {name}" in printed for label, name in enumerate(names))
+    assert max(map(len, printed.splitlines())) <= 80
+
+
+def test_labels_without_images_are_not_offered_for_training(capsys):
+    for name in "abcde":
+        files.write(f"in/{name}.xml", files.voc_xml(f"{name}.jpg", [("cat", (10, 20, 40, 60))]))
+    assert cli.run(["convert", "in", "--to", "yolo", "-o", "out", "--split", "80/20"]) == 0
+    printed = capsys.readouterr().out
+    assert "without the image files" in printed
+    assert "yolo detect train" not in printed
+
+
+@pytest.mark.parametrize(
+    ("mistake", "advice"),
+    [
+        ("convert in --to yolo -o out --rename cat=house cat", "put that in quotes"),
+        ("convert in --to yolo -o out --images-dir fotos", "--images-dir fotos does not exist"),
+        ("audit in --predictions best.pt", "save_json=True"),
+    ],
+)
+def test_an_ordinary_mistake_is_named(capsys, mistake, advice):
+    files.voc("in", {"a.jpg": [("cat", (10, 20, 40, 60))]})
+    files.write("best.pt", b"\x80\x02weights")
+    assert cli.run(mistake.split()) == 2
+    assert advice in capsys.readouterr().err

@@ -246,6 +246,14 @@ def model_with_another_order():
     predict("b")
 
 
+@case("class-order", AUDIT, "--classes cat,dog,ant")
+def class_added_since_training():
+    files.voc("in", {f"{n}.jpg": [DOG] for n in range(3)} | {"new.jpg": [CAT, ("ant", BOX)]})
+    for name in "012":
+        predict(name, "1 .25 .5 .3 .5 .9")
+    return lambda result: [each["map50"] for each in result["classes"]][1] == pytest.approx(1)
+
+
 @case("not-predicted", AUDIT, "--unpredicted empty")
 def few_predictions():
     files.voc("in", {f"{n}.jpg": [CAT] for n in range(30)})

@@ -151,3 +151,15 @@ def test_two_unicode_forms_of_a_name_are_one_class():
     files.voc("in", {"a.jpg": [("caf\u00e9", box)], "b.jpg": [("cafe\u0301", box)]})
     run("convert in --to yolo -o out")
     assert files.class_names("out") == ["caf\u00e9"]
+
+
+@pytest.mark.parametrize("again", ["-o old --overwrite", "-o new --like old"])
+@pytest.mark.parametrize("option", ["--rename cat=pet", "--drop cat", "--keep dog"])
+def test_a_class_option_that_is_forgotten_in_a_rebuild_is_named(again, option):
+    box = (10, 20, 40, 60)
+    files.voc("in", {"a.jpg": [("cat", box)], "b.jpg": [("dog", box)]})
+    run(f"convert in --to yolo -o old {option}")
+    repeated = run(f"convert in --to yolo {again} {option} --dry-run")
+    assert "classes-changed" not in [each["code"] for each in repeated["findings"]]
+    forgotten = run(f"convert in --to yolo {again}")
+    assert option in finding(forgotten, "classes-changed")["message"]

@@ -108,6 +108,12 @@ def _handle_output_error(error: OSError) -> int:
     return 1
 
 
+def _can_resume(arguments: list[str]) -> bool:
+    """Tell whether the arguments start with a command that takes --resume."""
+    command = yoloprep.commands.get(arguments[0]) if arguments else None
+    return bool(command and any(each.name == "resume" for each in command.params))
+
+
 def run(arguments: list[str]) -> int:
     """Run a command and return its exit code. Every failure is printed as a message."""
     as_json = "--json" in arguments
@@ -131,9 +137,9 @@ def run(arguments: list[str]) -> int:
         return fail(str(error), error.exit_code, as_json)
     except _Stopped as stop:
         received = signal.Signals(stop.args[0])
-        message = (
-            f"stopped by {received.name}; to finish a dataset, run the command again with --resume"
-        )
+        message = f"stopped by {received.name}"
+        if _can_resume(arguments):
+            message += "; to finish the dataset, run the command again with --resume"
         return fail(message, _SIGNAL_EXIT_BASE + received, as_json)
     except BrokenPipeError:
         raise

@@ -10,8 +10,19 @@ from yoloprep.core.errors import UsageError
 
 def resolve_sources(arguments: Sequence[str]) -> list[str | list[str]]:
     """Replace each `-` with the list of files that standard input names."""
+    _refuse_unquoted(arguments)
     display.get().add_sources(arguments)
     return [_read_file_list() if argument == "-" else argument for argument in arguments]
+
+
+def _refuse_unquoted(arguments: Sequence[str]) -> None:
+    """Explain a plain word that names no file, which an unquoted name with spaces leaves."""
+    words = [word for word in arguments if word != "-" and not os.path.lexists(word)]
+    if len(arguments) > 1 and words and not any(os.sep in word for word in words):
+        raise UsageError(
+            f"{words[0]} does not exist. If it is part of a name with spaces, put that in quotes,"
+            ' as in "my photos" or --rename "red cell=RBC"'
+        )
 
 
 def _read_file_list() -> list[str]:

@@ -2,7 +2,6 @@
 
 import math
 import sys
-from itertools import accumulate
 
 from yoloprep.cli.display import display
 from yoloprep.cli.printing import print_findings, print_json, print_text
@@ -13,6 +12,9 @@ from yoloprep.jobs.summary import ClassCounts, ImageCounts, ObjectCounts, Summar
 
 _LABEL_WIDTH = 10
 _CLASSES_WIDTH = 68  # which makes a line of 80
+_MOST_LISTED_CLASSES = 12  # few enough to read through for a typing mistake
+_FIRST_CLASSES = 3  # that stand for a longer list
+_NEXT_LINE = f"\n  {'':{_LABEL_WIDTH}}"
 # Why a new image may lack an object of its sources. That is how it is made, and no loss.
 _CROPPED_AWAY = ("out-of-view", "low-visibility", "too-small")
 # Why images or objects were left out, by the name that --json gives the reason.
@@ -68,6 +70,8 @@ def _describe(summary: Summary, show_balance: bool) -> str:
         "Classes": _describe_classes(summary.classes),
         "Left out": _describe_left_out(summary),
     }
+    if any(finding.code == "labels-only" for finding in summary.findings):
+        rows["Images"] += f"{_NEXT_LINE}Only their labels were written, without the image files."
     if display.get().verbose:
         rows["Objects"] = _account_for_objects(summary.objects)
     lines = [_heading(summary)]
@@ -107,7 +111,7 @@ def _describe_images(images: ImageCounts) -> str:
         kinds.append(f"{images.new:,} new")
     if images.backgrounds:
         kinds.append(f"{images.backgrounds:,} without objects")
-    return f"{text}, with {' and '.join(kinds)}" if kinds else text
+    return f"{text}, including {' and '.join(kinds)}" if kinds else text
 
 
 def _describe_left_out(summary: Summary) -> str:
@@ -118,7 +122,7 @@ def _describe_left_out(summary: Summary) -> str:
         amounts = [counted(each[reason], noun) for noun, each in dropped.items() if reason in each]
         if reason not in _CROPPED_AWAY:
             lines.append(f"{' and '.join(amounts)}: {_REASONS.get(reason, reason)}")
-    return f"\n  {'':{_LABEL_WIDTH}}".join(lines)
+    return _NEXT_LINE.join(lines)
 
 
 def _account_for_objects(objects: ObjectCounts) -> str:
@@ -130,14 +134,17 @@ def _account_for_objects(objects: ObjectCounts) -> str:
 
 
 def _describe_classes(classes: list[ClassCounts]) -> str:
-    """List as many classes as fit on a line, each with the id that the files give it."""
+    """List the classes, each with the id that the files give it. A long list is abridged."""
     names = [each.name if each.id is None else f"{each.id} {each.name}" for each in classes]
-    everything = ", ".join(names)
-    if display.get().verbose or len(everything) <= _CLASSES_WIDTH:
-        return everything or "none"
-    lengths = accumulate(len(name) + len(", ") for name in names)
-    fitting = sum(length <= _CLASSES_WIDTH - len(" and 1000 more") for length in lengths)
-    return abridged(names, max(1, fitting))
+    if len(names) > _MOST_LISTED_CLASSES and not display.get().verbose:
+        return abridged(names, _FIRST_CLASSES)
+    lines = names[:1] or ["none"]
+    for name in names[1:]:
+        if len(f"{lines[-1]}, {name},") <= _CLASSES_WIDTH:
+            lines[-1] += f", {name}"
+        else:
+            lines.append(name)
+    return f",{_NEXT_LINE}".join(lines)
 
 
 def _breakdown(counts: dict[str, int]) -> str:

@@ -185,7 +185,8 @@ _CODES = {
         ),
         "class-missing": Code(
             "A class is missing from a split",
-            "Label more images of the class, or split anew with --split 80/10/10.",
+            "Label more images of the class, or split anew with --split 80/10/10. If its name is "
+            "mistyped, correct the label.",
         ),
         "similar-classes": Code(
             "Two classes have nearly the same name",
@@ -211,12 +212,27 @@ _CODES = {
         "training-images": Code(
             "The predictions are for training images",
             "A model repeats the labels that it was trained on, so it scores too well there and "
-            "shows fewer faults. Predict on images that it has not seen.",
+            "shows fewer faults. Predict on images that it has not seen, and name as SRC the "
+            "dataset whose splits it was trained with.",
         ),
         "predictions-disagree": Code(
             "Hardly any prediction agrees with a label",
-            "Check that the predictions are for these images at this size, and that --classes "
-            "gives the model's class order.",
+            "If the model has hardly been trained, train it for longer. Otherwise check that the "
+            "predictions are for these images at this size, and that --classes gives the model's "
+            "class order.",
+        ),
+        "class-order": Code(
+            "The model may number its classes in another order than the dataset",
+            "Name the dataset that the model was trained on as SRC, or give its class list with "
+            "--classes data.yaml. If the order is right, these labels or the model are wrong.",
+        ),
+        "classes-changed": Code(
+            "The classes are not those of the earlier dataset",
+            "To get the same classes and numbers, give the same options again.",
+        ),
+        "far-over-edge": Code(
+            "An object reaches far beyond its image, which suggests a typing mistake",
+            "Correct its coordinates. Until then, it is clipped to the image.",
         ),
         "no-val-split": Code(
             "There is no val split, so the trainer will not start",
@@ -294,7 +310,8 @@ _CODES = {
     "note": {
         "no-label-file": Code(
             "An image has no label file",
-            "Label it if it shows objects. If it shows none, give it a label file without objects.",
+            "Label it if it shows objects. If it shows none, give it a label file without objects: "
+            "an empty .txt for YOLO, or an .xml that holds <annotation/> for VOC.",
         ),
         "unlabelled-task": Code(
             "A Label Studio task is not labelled, so it was left out",
@@ -404,11 +421,11 @@ _CODES = {
         ),
         "kept-splits": Code(
             "The splits of an earlier version of the dataset were kept",
-            "For a new split, write to a new folder without --like.",
+            "To split anew, write to a new folder, and name no earlier dataset with --like.",
         ),
         "moved-to-train": Code(
             "Some images moved from val or test to train",
-            "Do not score new models on the source's val or test images.",
+            "A new model will learn from these images, so score it on the new val or test split.",
         ),
         "stand-in-split": Code(
             "There is no val split",

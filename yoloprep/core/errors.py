@@ -18,6 +18,10 @@ class UsageError(YoloprepError):
     exit_code = 2
 
 
+class NoLabelsError(UsageError):
+    """A source holds labels of no known kind."""
+
+
 class BadFileError(YoloprepError):
     """One input file cannot be used. Readers turn this into a finding and go on."""
 

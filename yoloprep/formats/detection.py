@@ -1,6 +1,6 @@
 """Choose the reader for a source."""
 
-from yoloprep.core.errors import UsageError
+from yoloprep.core.errors import NoLabelsError, UsageError
 from yoloprep.formats import AUTO, READABLE, mixed, reader_for
 from yoloprep.formats.reader import Precedence, Reader
 from yoloprep.formats.unread.explain import refuse_known_kinds
@@ -71,4 +71,4 @@ def _detected_reader(source: Source) -> Reader:
             f" name one folder as SRC, or add --from {matching[0].name} to choose a format"
         )
     refuse_known_kinds(source)
-    raise UsageError(f"no labels were recognised in {source.name}. {what_was_seen(source)}")
+    raise NoLabelsError(f"no labels were recognised in {source.name}. {what_was_seen(source)}")

@@ -44,7 +44,8 @@ def summarize(job: Job, out: str, status: str, tally: Tally) -> Summary:
 
 
 def _training_start(job: Job, out: str) -> TrainingStart | None:
-    if names_a_zip(out) or not job.writer.can_train():
+    has_images = any(job.dataset.images.path)
+    if names_a_zip(out) or not has_images or not job.writer.can_train():
         return None
     lines = job.writer.training_lines(short_path(out), augmented=job.command == "augment")
     return TrainingStart(job.writer.TRAINER, lines)

@@ -41,6 +41,7 @@ def merge(
     unwanted = _unwanted(options, {*found, *pinned})
     inherited = _renamed_table(inheritance.classes_for(found), renames)
     table = pinned or [name for name in dict.fromkeys([*inherited, *found]) if name not in unwanted]
+    inheritance.report_changed_classes(table, options, ledger)
 
     checked = []
     for part, own_table, source in zip(parts, own_tables, sources, strict=True):

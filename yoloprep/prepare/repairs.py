@@ -80,9 +80,19 @@ def _inside_image(dataset: Dataset, ledger: Ledger) -> Dataset:
         is_cut |= outline_is_cut
     empty = _any_in_row(boxes.sides(result.objects.box) <= _THINNEST * image_sizes)
     dataset.report_objects(swapped & ~empty, "swapped-corners", "has its corners swapped", ledger)
-    dataset.report_objects(is_cut & ~empty, "over-edge", "reaches over the edge", ledger)
+    is_far = _reaches_far(stated, image_sizes, is_cut & ~empty)
+    dataset.report_objects(is_far, "far-over-edge", "reaches far over the edge", ledger)
+    dataset.report_objects(is_cut & ~empty & ~is_far, "over-edge", "reaches over the edge", ledger)
     dataset.report_objects(empty, "zero-area", "has no area inside the image", ledger)
     return backgrounds.without_uncarried(result, empty, "zero-area", ledger)
+
+
+def _reaches_far(box: Array, image_sizes: Array, among: Array) -> Array:
+    """Return a mask of the boxes in `among` that overshoot by more than the image's own side."""
+    fractions = box[among] / np.tile(image_sizes[among], 2)
+    is_far = among.copy()
+    is_far[among] = _any_in_row((fractions < -1) | (fractions > 2))
+    return is_far
 
 
 def _outlines_inside(dataset: Dataset) -> tuple[Dataset, Array]:

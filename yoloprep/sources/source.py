@@ -110,7 +110,10 @@ class Source:
 
     @cached_property
     def images_root(self) -> str:
-        return self.context.unpacked(self.options.images_dir or self.home)
+        root = self.context.unpacked(self.options.images_dir or self.home)
+        if not os.path.exists(root):
+            raise UsageError(f"--images-dir {root} does not exist")
+        return root
 
     @cached_property
     def image_folders(self) -> dict[str, list[str]]:

@@ -27,7 +27,7 @@ _MAX_SUSPECTS = 10
 
 @click.command(
     cls=Command,
-    usual="--predictions --out --list --json",
+    usual="--predictions --out --classes --list --json",
     short_help="Find wrong labels with a model's predictions.",
 )
 @out_option("Also write a web page that shows each suspect label.", "FILE.html", required=False)

@@ -66,7 +66,7 @@ def _complete_word(
 
 @click.command(
     cls=Command,
-    usual="--out --to --split --like --task --images-dir --classes --overwrite --skip-bad",
+    usual="--out --to --split --like --task --images-dir --rename --overwrite --skip-bad",
     help=_HELP,
     short_help="Convert a dataset to another format, and split or merge it.",
 )

@@ -25,6 +25,7 @@ _COCO_IDS = [id for id in range(1, 91) if id not in _UNUSED_COCO_IDS]
 # A class number clearly stands for a class if it lies on this many labels, and this share has it.
 _FEWEST_VOTES = 10
 _CLEAR_MAJORITY = 0.9
+_FEWEST_VOTES_FOR_DOUBT = 3
 
 Names = list[str | None]  # for each predicted class, its name in the dataset
 
@@ -103,18 +104,28 @@ def _require_same_order(
 ) -> None:
     """Raise DatasetError if two or more class numbers clearly stand for other classes.
 
-    One alone may be a fault of the labels, which is for the audit to show.
+    One alone may be a fault of the labels, and a few votes may be chance. That is only reported,
+    and only if the other class is never predicted where it is labelled.
     """
     moved = []
-    for label in np.flatnonzero(np.bincount(predicted) >= _FEWEST_VOTES).tolist():
+    doubts = []
+    agreed = labelled[indices[predicted] == labelled]
+    for label in np.flatnonzero(np.bincount(predicted) >= _FEWEST_VOTES_FOR_DOUBT).tolist():
         votes = np.bincount(labelled[predicted == label])
         winner = int(votes.argmax())
         is_clear = votes[winner] >= _CLEAR_MAJORITY * votes.sum()
-        if is_clear and indices[label] not in (winner, _NO_CLASS):
-            moved.append(f"{predictions.class_ids[label]} lies on {labels.classes[winner]!r}")
+        if not is_clear or indices[label] in (winner, _NO_CLASS):
+            continue
+        place = f"{predictions.class_ids[label]} lies on {labels.classes[winner]!r}"
+        if votes.sum() >= _FEWEST_VOTES:
+            moved.append(place)
+        if winner not in agreed:
+            doubts.append(f"its class {place}, but was read as {labels.classes[indices[label]]!r}")
     if len(moved) > 1:
         raise DatasetError(
             f"the model numbers its classes in another order than the dataset ({abridged(moved)})."
             " Give the model's order with --classes, such as --classes data.yaml",
             ledger.findings,
         )
+    for doubt in doubts:
+        ledger.report("class-order", predictions.path, doubt)

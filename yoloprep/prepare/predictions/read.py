@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from yoloprep.core.errors import UsageError
+from yoloprep.core.errors import NoLabelsError, UsageError
 from yoloprep.core.findings import DatasetError, Ledger
 from yoloprep.files import text
 from yoloprep.formats.coco import results
 from yoloprep.formats.detection import reader_of
+from yoloprep.formats.reader import Reader
 from yoloprep.formats.yolo.rows import unnamed
 from yoloprep.model.dataset import Dataset
 from yoloprep.settings.options import SourceOptions
@@ -67,7 +68,7 @@ def _read(source: Source) -> Predictions:
     if os.path.isfile(source.name) and text.peek(source.name, None).split() in (["[]"], ["[", "]"]):
         raise DatasetError(f"{source.name} holds no prediction", [])
 
-    reader = reader_of(source)
+    reader = _reader_of(source)
     raw = reader.read(source)
     indices = range(len(raw.dataset.classes))
     is_numbered = raw.dataset.classes == tuple(map(unnamed, indices))
@@ -78,3 +79,15 @@ def _read(source: Source) -> Predictions:
         fractions=raw.fractions,
         omits_empty=reader.omits_backgrounds,
     )
+
+
+def _reader_of(source: Source) -> Reader:
+    """Return the reader for the predictions, or say how to make some, as users name a model."""
+    try:
+        return reader_of(source)
+    except NoLabelsError:
+        raise UsageError(
+            f"{source.name} holds no predictions. Run the model on the images first, and give"
+            " --predictions the file that it saves. With Ultralytics, that is predictions.json"
+            " from: yolo detect val data=data.yaml model=best.pt save_json=True"
+        ) from None

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -21,7 +22,7 @@ from yoloprep.prepare.originals import are_copies, links_to_originals, with_prov
 from yoloprep.prepare.recorded import with_clips
 from yoloprep.prepare.same_images import UNMATCHED, match_images
 from yoloprep.prepare.splits import groups
-from yoloprep.settings.options import Options, SplitOptions, SplitRule
+from yoloprep.settings.options import ClassOptions, Options, SplitOptions, SplitRule
 from yoloprep.sources.source import ReadContext, sources
 from yoloprep.sources.unpacking import is_archive
 
@@ -83,6 +84,22 @@ class Inheritance:
     earlier: Earlier | None = None  # whose splits are kept
     classes: tuple[str, ...] = ()
     is_named: bool = False  # by --like, as opposed to being the former content of OUT
+    record: RunRecord | None = None  # of the earlier run
+
+    def report_changed_classes(
+        self, classes: Sequence[str], options: ClassOptions, ledger: Ledger
+    ) -> None:
+        """Warn if the classes differ from the earlier run's, and one of its options is left out."""
+        if not self.record or list(classes) == [each["name"] for each in self.record.classes]:
+            return
+        words = []
+        for name in _CLASS_SETTINGS:
+            before = self.record.settings.get(name)
+            if before and not getattr(options, name):
+                words += [f"--{name}", before if isinstance(before, str) else ",".join(before)]
+        if words:
+            message = f"it was made with {shlex.join(words)}, which this command lacks"
+            ledger.report("classes-changed", "", message)
 
     def classes_for(self, new: Sequence[str]) -> tuple[str, ...]:
         """Return the classes to keep. OUT passes none on to a dataset that has none of them."""
@@ -100,7 +117,8 @@ def inherit(options: Options, context: ReadContext) -> Inheritance:
     """Return what --like, or the dataset that is about to be replaced, passes on."""
     if options.like is not None:
         earlier = _read(os.path.abspath(options.like), context)
-        return Inheritance(earlier, earlier.dataset.classes, is_named=True)
+        record = _run_record(earlier.dataset.roots[0])
+        return Inheritance(earlier, earlier.dataset.classes, is_named=True, record=record)
     if not context.out or not (options.overwrite or options.resume):
         return Inheritance()
     out = context.unpacked(context.out) if is_archive(context.out) else context.out
@@ -112,8 +130,8 @@ def inherit(options: Options, context: ReadContext) -> Inheritance:
     classes = tuple(each["name"] for each in record.classes) if same_classes else ()
     if _keeps_split(_recorded_rule(record), options.split_rule()):
         with suppress(UsageError):  # its files were deleted, so there is nothing to keep
-            return Inheritance(_read(out, context), classes)
-    return Inheritance(None, classes)
+            return Inheritance(_read(out, context), classes, record=record)
+    return Inheritance(None, classes, record=record)
 
 
 def _keeps_split(before: SplitRule, asked: SplitRule) -> bool:
