@@ -36,3 +36,9 @@ def test_only_augment_turns_the_trainers_augmentation_off(sample, to, off):
 )
 def test_no_command_is_given_that_would_fail(sample, to, option):
     assert run(f"convert {sample}/voc --to {to} -o out {option}")["training"] is None
+
+
+@pytest.mark.parametrize(("split", "is_said"), [("80/0/20", True), ("80/10/10", False)])
+def test_it_is_said_when_test_serves_as_val(sample, capsys, split, is_said):
+    assert cli.run(["convert", f"{sample}/voc", "--to", "yolo", "-o", "out", "--split", split]) == 0
+    assert ("test images also serve as val" in capsys.readouterr().out) == is_said

@@ -70,7 +70,8 @@ def _describe(summary: Summary, show_balance: bool) -> str:
         "Classes": _describe_classes(summary.classes),
         "Left out": _describe_left_out(summary),
     }
-    if any(finding.code == "labels-only" for finding in summary.findings):
+    codes = {finding.code for finding in summary.findings}
+    if "labels-only" in codes:
         rows["Images"] += f"{_NEXT_LINE}Only their labels were written, without the image files."
     if display.get().verbose:
         rows["Objects"] = _account_for_objects(summary.objects)
@@ -81,6 +82,8 @@ def _describe(summary: Summary, show_balance: bool) -> str:
         lines += ["", format_table([("training objects", "before", "after"), *counts])]
     if summary.status != "partial" and summary.images.splits.keys() == {"train"}:
         lines.append("No images are held out for validation. For a val split, add --split 80/20")
+    if "test" in summary.images.splits and "stand-in-split" in codes:
+        lines.append("The test images also serve as val. For a val split, add --split 80/10/10")
     if summary.training:
         lines += ["", f"To use it with {summary.training.trainer}:"]
         lines += [f"  {line}" for line in summary.training.lines]
