@@ -13,7 +13,8 @@ import simplejpeg
 
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import jpeg, png
-from yoloprep.files.text import READ_FLAGS, decode_json, read_bytes
+from yoloprep.files.json_files import decode_json
+from yoloprep.files.text import READ_FLAGS, read_bytes
 
 _JPEG_SUFFIXES = (".jfif", ".jpe", ".jpeg", ".jpg", ".mpo")
 _OTHER_SUFFIXES = (

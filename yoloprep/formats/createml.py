@@ -10,6 +10,7 @@ import msgspec
 
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
+from yoloprep.files.json_files import decode_json
 from yoloprep.formats.reader import Precedence, Reader
 from yoloprep.geometry import boxes
 from yoloprep.sources import attach, class_lists
@@ -72,10 +73,10 @@ def _is_createml(content: str) -> bool:
 def _parse_file(path: str, collector: Collector) -> None:
     content = text.read_text(path, collector.options.encoding)
     if not _is_createml(content):
-        text.decode_json(content, msgspec.Raw)  # a broken file is a fault, whatever it was
+        decode_json(content, msgspec.Raw)  # a broken file is a fault, whatever it was
         collector.ledger.report("skipped-file", path, "is no CreateML file")
         return
-    for entry in text.decode_json(content, list[_Entry]):
+    for entry in decode_json(content, list[_Entry]):
         name = (entry.image or entry.imagefilename).strip()
         collector.begin(name)
         annotations = entry.annotation if entry.annotations is None else entry.annotations

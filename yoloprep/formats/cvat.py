@@ -7,7 +7,7 @@ from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
 from yoloprep.files.images import too_large
 from yoloprep.files.paths import stem_of
-from yoloprep.files.text import Element
+from yoloprep.files.xml_files import Element, read_xml
 from yoloprep.formats import cvat_labels, cvat_video
 from yoloprep.formats.reader import Reader
 from yoloprep.geometry import masks
@@ -35,7 +35,7 @@ def read(source: Source) -> RawDataset:
     frame_of_row: dict[int, cvat_video.Frame] = {}
 
     def parse_file(path: str, collector: Collector) -> None:
-        root = text.read_xml(path, source.options.encoding)
+        root = read_xml(path, source.options.encoding)
         table.update(dict.fromkeys(cvat_labels.declared_classes(root)))
         skeletons = cvat_labels.declared_skeletons(root)
         frames = cvat_video.frames_of(root) if cvat_video.has_tracks(root) else []

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from html import escape, unescape
 
 from yoloprep.files import text
-from yoloprep.files.text import Element
+from yoloprep.files.xml_files import Element
 from yoloprep.model.skeletons import Skeleton
 
 # A label is either a skeleton or not, so a class with keypoints is written as two labels.

@@ -14,7 +14,7 @@ from lxml import etree
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
 from yoloprep.files.paths import folder_of, name_of, stem_of
-from yoloprep.files.text import Element
+from yoloprep.files.xml_files import Element
 from yoloprep.model.dataset import Dataset
 from yoloprep.sources import clips
 from yoloprep.sources.source import Source

@@ -11,6 +11,7 @@ import numpy as np
 
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
+from yoloprep.files.json_files import read_json
 from yoloprep.formats.reader import Reader
 from yoloprep.model.dataset import Dataset
 from yoloprep.sources import attach, class_lists, keypoints, shapes
@@ -79,14 +80,14 @@ def _with_embedded_images(source: Source, dataset: Dataset) -> Dataset:
     images = dataset.images
     paths = images.path.copy()
     for row in np.flatnonzero((paths == "") & images.usable):
-        fields = text.read_json(images.origin[row], source.options.encoding, dict)
+        fields = read_json(images.origin[row], source.options.encoding, dict)
         if fields.get("imageData"):
             paths[row] = images.origin[row]
     return dataset.with_images(path=paths)
 
 
 def _parse_file(path: str, collector: Collector) -> None:
-    file: _File = text.read_json(path, collector.options.encoding, _File)
+    file: _File = read_json(path, collector.options.encoding, _File)
     if file.shapes is None:
         collector.ledger.report(
             "skipped-file", path, "has no `shapes`, so it is not a LabelMe file"

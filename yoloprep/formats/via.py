@@ -9,6 +9,7 @@ import msgspec
 
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import spreadsheet, text
+from yoloprep.files.json_files import decode_json, read_json
 from yoloprep.files.paths import folder_of, name_of
 from yoloprep.formats.reader import Precedence, Reader
 from yoloprep.geometry import boxes
@@ -97,10 +98,10 @@ def _via_files(source: Source, paths: Iterable[str]) -> list[str]:
 
 
 def _json_entries(path: str, encoding: str | None) -> list[_Entry]:
-    fields = text.read_json(path, encoding, dict[str, msgspec.Raw])
+    fields = read_json(path, encoding, dict[str, msgspec.Raw])
     if "_via_img_metadata" in fields:
-        fields = text.decode_json(fields["_via_img_metadata"], dict[str, msgspec.Raw])
-    return [text.decode_json(entry, _Entry) for entry in fields.values()]
+        fields = decode_json(fields["_via_img_metadata"], dict[str, msgspec.Raw])
+    return [decode_json(entry, _Entry) for entry in fields.values()]
 
 
 def _csv_entries(path: str, encoding: str | None) -> list[_Entry]:
@@ -117,7 +118,7 @@ def _csv_entries(path: str, encoding: str | None) -> list[_Entry]:
             raise BadFileError("bad-row", f"the row has only {len(cells)} cells", line)
         name, *cells_in_json = (cells[position].strip() for position in positions)
         try:
-            shape, attributes = (text.decode_json(cell, dict[str, Any]) for cell in cells_in_json)
+            shape, attributes = (decode_json(cell, dict[str, Any]) for cell in cells_in_json)
         except BadFileError as error:
             raise BadFileError("bad-row", f"a cell {error.message}", line) from None
         regions.setdefault(name, []).append(_Region(shape, attributes) if shape else None)

@@ -6,6 +6,7 @@ from typing import Any
 
 from yoloprep.core.errors import BadFileError, UsageError
 from yoloprep.files import text
+from yoloprep.files.yaml_files import read_yaml
 from yoloprep.settings.fields import Setting
 
 VERSION_KEY = "yoloprep_recipe"
@@ -15,7 +16,7 @@ _MISSPELT = 0.82  # as alike as mosiac and mosaic; no trainer's other key is
 
 def read_hyp(path: str, settings: Sequence[Setting]) -> dict[str, Any]:
     """Return the file's values for these settings. The many other keys are passed over."""
-    fields = text.read_yaml(path, None)
+    fields = read_yaml(path, None)
     if fields.get(VERSION_KEY, str(FORMAT_VERSION)) != str(FORMAT_VERSION):
         raise BadFileError("broken-file", "is from a newer yoloprep")
     fields = _without_ranges(fields)

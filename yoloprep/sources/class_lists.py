@@ -8,6 +8,7 @@ from typing import Any
 
 from yoloprep.core.errors import BadFileError, UsageError
 from yoloprep.files import text
+from yoloprep.files.yaml_files import read_yaml
 from yoloprep.model.dataset import Dataset
 from yoloprep.settings.options import Names, StrPath
 from yoloprep.sources.source import Source
@@ -71,7 +72,7 @@ def _from_text(given: str, encoding: str | None) -> list[str]:
 def read_list(path: str, encoding: str | None) -> list[str]:
     """Read the names in a YAML or text file. Raise BadFileError if it is unreadable."""
     if path.lower().endswith((".yaml", ".yml")):
-        return from_yaml(text.read_yaml(path, encoding))
+        return from_yaml(read_yaml(path, encoding))
     rows = [row for _, row in text.rows(text.read_text(path, encoding))]
     names = (text.clean_name(name.rstrip(",;")) for name in _names_in(rows))
     return list(filter(None, names))

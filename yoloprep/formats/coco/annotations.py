@@ -10,6 +10,7 @@ import numpy as np
 from yoloprep.core.arrays import Array, column
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
+from yoloprep.files.json_files import decode_json
 from yoloprep.formats.coco.ids import as_ids
 from yoloprep.formats.coco.mending import NO_BBOX, mend
 from yoloprep.formats.coco.schema import FLAGS, Annotation, BoxAnnotation, Id, Rle
@@ -81,7 +82,7 @@ def _decode_standard(data: bytes | bytearray, with_shapes: bool) -> list[Any] | 
     """Decode all annotations in one quick call. Return None if any needs mending."""
     kind = list[Annotation] if with_shapes else list[BoxAnnotation]
     try:
-        annotations: list[Any] = text.decode_json(data, kind)
+        annotations: list[Any] = decode_json(data, kind)
     except BadFileError:
         return None
     return None if NO_BBOX in [each.bbox for each in annotations] else annotations
@@ -91,7 +92,7 @@ def _decode_leniently(data: bytes | bytearray) -> tuple[list[Annotation], list[F
     """Mend the annotations one by one, and name the fault of each that is beyond mending."""
     annotations = []
     faults = []
-    for entry in text.decode_json(data, list):
+    for entry in decode_json(data, list):
         fields = entry if isinstance(entry, dict) else {}
         try:
             annotations.append(mend(fields))

@@ -18,6 +18,7 @@ import numpy as np
 
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
+from yoloprep.files.json_files import decode_json
 from yoloprep.formats.coco.annotations import Decoded, Piece, decode_pieces
 from yoloprep.formats.coco.schema import Tables
 from yoloprep.sources.source import ReadContext
@@ -77,7 +78,7 @@ def _scan_spans(file: BinaryIO) -> tuple[Tables, list[_Span]]:
 
 def _scan(data: bytes, offset: int) -> tuple[Tables, list[_Span]]:
     """Parse JSON that starts at `offset` in its file, and return spans within that file."""
-    tables: Tables = text.decode_json(data, Tables)
+    tables: Tables = decode_json(data, Tables)
     annotations = tables.annotations
     tables.annotations = []  # they are views, which would keep the data in memory
     origin = _address(data) - offset

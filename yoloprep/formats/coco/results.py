@@ -15,6 +15,7 @@ from yoloprep.core.arrays import Array, column, stable_order
 from yoloprep.core.errors import BadFileError, UsageError
 from yoloprep.core.findings import counted
 from yoloprep.files import text
+from yoloprep.files.json_files import read_json
 from yoloprep.files.paths import name_of, stem_of
 from yoloprep.formats.coco.mending import NO_BBOX, mend
 from yoloprep.formats.coco.schema import Id, Rle, Xywh
@@ -84,7 +85,7 @@ def read_list(source: Source, path: str) -> Dataset:
     the classes, each is named for its id, and has an entry in `category_ids`.
     """
     try:
-        results: list[_Result] = text.read_json(path, source.options.encoding, list[_Result])
+        results: list[_Result] = read_json(path, source.options.encoding, list[_Result])
         objects = _as_objects(results, source.context.shapes)
     except (BadFileError, ValueError) as error:
         raise UsageError(f"{path} cannot be read as a list of predictions: {error}") from None

@@ -10,6 +10,7 @@ import msgspec
 
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
+from yoloprep.files.json_files import decode_json
 from yoloprep.files.paths import name_of
 from yoloprep.formats.hf.card import CARD, NO_SCORE, Card, read_card
 from yoloprep.formats.reader import Reader
@@ -104,7 +105,7 @@ def _parse_file(names: Sequence[str], path: str, collector: Collector) -> None:
         if not content.strip():
             continue
         try:
-            row = text.decode_json(content.encode(), _Row)
+            row = decode_json(content.encode(), _Row)
         except BadFileError as error:
             collector.begin()
             collector.refuse_image(BadFileError("bad-row", error.message), line)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
+from yoloprep.files.xml_files import PLAIN_TAG, Element, read_xml
 from yoloprep.model.skeletons import Skeleton
 from yoloprep.sources.source import Source
 
@@ -57,7 +58,7 @@ def found_in(source: Source) -> Config:
         if "<View" not in text.peek(path, source.options.encoding):
             continue
         try:
-            return _parsed(text.read_xml(path, source.options.encoding))
+            return _parsed(read_xml(path, source.options.encoding))
         except BadFileError as error:
             source.ledger.report(error.code, path, error.message, error.line)
     return Config([], {})
@@ -72,10 +73,10 @@ def _indented(rows: Iterable[str]) -> list[str]:
     return [f"  {row}" for row in rows]
 
 
-def _parsed(root: text.Element) -> Config:
+def _parsed(root: Element) -> Config:
     config = Config([], {})
     for control in root.iter():
-        tag = text.PLAIN_TAG[control.tag]
+        tag = PLAIN_TAG[control.tag]
         labels = control.findall("Label")
         if tag in _CLASS_TAGS:
             config.classes.extend(_names(labels))
@@ -85,6 +86,6 @@ def _parsed(root: text.Element) -> Config:
     return config
 
 
-def _names(labels: list[text.Element]) -> list[str]:
+def _names(labels: list[Element]) -> list[str]:
     """Return what results call these labels: the alias, if there is one."""
     return [text.clean_name(label.get("alias") or label.get("value", "")) for label in labels]

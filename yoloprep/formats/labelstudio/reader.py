@@ -13,6 +13,7 @@ from yoloprep.core.errors import BadFileError
 from yoloprep.core.findings import counted
 from yoloprep.files import text
 from yoloprep.files.images import is_image
+from yoloprep.files.json_files import decode_json, read_json
 from yoloprep.formats.labelstudio import config
 from yoloprep.formats.labelstudio.regions import Regions, Result
 from yoloprep.formats.reader import Precedence, Reader
@@ -48,7 +49,7 @@ class _Annotation(msgspec.Struct, gc=False):
         return bool(self.ground_truth), str(self.updated_at or self.created_at or "")
 
     def results(self) -> list[Result]:
-        return text.decode_json(self.result, list[Result] | None) or []
+        return decode_json(self.result, list[Result] | None) or []
 
 
 class _Task(msgspec.Struct, gc=False):
@@ -109,7 +110,7 @@ def _task_files(source: Source, paths: Iterable[str]) -> list[str]:
 
 
 def _tasks(path: str, encoding: str | None) -> list[_Task]:
-    tasks: list[_Task] = text.read_json(path, encoding, list[_Task])
+    tasks: list[_Task] = read_json(path, encoding, list[_Task])
     if tasks and all(task.data is None for task in tasks):
         message = "holds Label Studio's JSON-MIN, which yoloprep does not read; export it as JSON"
         raise BadFileError("unread-labels", message)

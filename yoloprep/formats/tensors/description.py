@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from yoloprep.core.errors import BadFileError
-from yoloprep.files import text
+from yoloprep.files.json_files import read_json
 from yoloprep.formats.tensors.network_input import IMAGENET
 from yoloprep.model import grid as targets
 from yoloprep.settings.commands import Grid
@@ -16,7 +16,7 @@ _FORMAT_VERSION = 1
 
 def read_grid(file: str) -> tuple[Grid, dict[str, Any]]:
     """Return the grid that a tensors.json describes, and all of the file's fields."""
-    fields = text.read_json(file, None, dict)
+    fields = read_json(file, None, dict)
     if fields.get("format_version") != _FORMAT_VERSION:
         raise BadFileError("broken-file", "is of an unknown format version; upgrade yoloprep")
     grid = Grid(**{setting.name: fields[setting.name] for setting in Grid.described()})

@@ -5,8 +5,8 @@ import msgspec
 from yoloprep.core.arrays import where
 from yoloprep.core.errors import BadFileError, UsageError
 from yoloprep.core.findings import Finding
-from yoloprep.files import text
 from yoloprep.files.images import CAMERA_RAW_SUFFIXES, SUFFIXES
+from yoloprep.files.json_files import read_json
 from yoloprep.files.paths import split_name, stem_of
 from yoloprep.formats.reader import Reader
 from yoloprep.formats.unread.candidates import may_hold_labels
@@ -49,7 +49,7 @@ def _is_malformed_json(source: Source, file: str) -> bool:
     if not file.lower().endswith(".json"):
         return False
     try:
-        text.read_json(file, source.options.encoding, msgspec.Raw)
+        read_json(file, source.options.encoding, msgspec.Raw)
     except BadFileError:
         return True
     return False

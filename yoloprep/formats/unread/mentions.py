@@ -10,6 +10,7 @@ import msgspec
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
 from yoloprep.files.images import SUFFIXES
+from yoloprep.files.json_files import decode_json
 from yoloprep.files.paths import split_name
 from yoloprep.sources.upload_names import original_stem
 
@@ -56,7 +57,7 @@ def _in_records(records: list[str]) -> Iterator[str]:
 
 def _in_json(content: str) -> Iterator[str]:
     try:
-        document = text.decode_json(content, Any)
+        document = decode_json(content, Any)
     except BadFileError:
         return _in_records(content.splitlines())  # JSON Lines
     if isinstance(document, dict) and "images" in document and "categories" in document:
@@ -92,7 +93,7 @@ class _Coco(msgspec.Struct):
 
 def _in_coco(content: str) -> Iterator[str]:
     """Yield the names of the images that an annotation refers to."""
-    file: _Coco = text.decode_json(content, _Coco)
+    file: _Coco = decode_json(content, _Coco)
     annotated = {str(annotation.image_id) for annotation in file.annotations}
     return (image.file_name for image in file.images if str(image.id) in annotated)
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
-from yoloprep.files.text import PLAIN_TAG, Element, number, truth
+from yoloprep.files.text import number, truth
+from yoloprep.files.xml_files import PLAIN_TAG, Element, read_xml
 from yoloprep.formats.reader import Reader
 from yoloprep.formats.voc.conventions import SHIFTS
 from yoloprep.formats.voc.outlines import with_outlines
@@ -41,7 +42,7 @@ READER = Reader(
 
 
 def _parse_file(path: str, collector: Collector) -> None:
-    root = text.read_xml(path, collector.options.encoding)
+    root = read_xml(path, collector.options.encoding)
     if PLAIN_TAG[root.tag] != "annotation":
         message = f"holds <{PLAIN_TAG[root.tag]}>, not VOC labels"
         collector.ledger.report("skipped-file", path, message)

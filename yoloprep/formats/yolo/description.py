@@ -9,6 +9,7 @@ from typing import Any
 from yoloprep.core.errors import BadFileError, UsageError, abridged
 from yoloprep.files import text
 from yoloprep.files.paths import name_of
+from yoloprep.files.yaml_files import read_yaml
 from yoloprep.formats.yolo import darknet
 from yoloprep.formats.yolo.places import SPLIT_KEYS, possible_places, search_splits
 from yoloprep.model.skeletons import Skeleton
@@ -109,7 +110,7 @@ def _main_file(source: Source) -> str | None:
 def _fields(file: str, encoding: str | None) -> dict[str, Any]:
     """Return the fields of either kind of file, under data.yaml's keys. Scalars are text."""
     if not _is_darknet(file):
-        return text.read_yaml(file, encoding)
+        return read_yaml(file, encoding)
     rows = (row.partition("=") for _, row in text.rows(text.read_text(file, encoding)))
     fields = {key.strip().lower(): value.strip() for key, _, value in rows}
     return fields | {"nc": fields.get("classes", "0")}
