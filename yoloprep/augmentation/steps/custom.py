@@ -2,7 +2,6 @@
 
 import gc
 import importlib
-import inspect
 import os
 import pickle
 import sys
@@ -16,6 +15,7 @@ import numpy as np
 from yoloprep.augmentation.colour_ops import swap_channels
 from yoloprep.augmentation.plan import Step, StepContext
 from yoloprep.augmentation.scene import Scene
+from yoloprep.augmentation.steps.function_text import describe
 from yoloprep.core.arrays import Array
 from yoloprep.core.errors import UsageError, YoloprepError
 
@@ -96,11 +96,8 @@ class CustomStep(Step):
         return scene if edited == scene else edited.with_params(self.name, seed=seed)
 
     def source_code(self) -> str:
-        """Return the function's text, or "" if Python does not have it."""
-        try:
-            return inspect.getsource(self.function.load())
-        except OSError, TypeError:
-            return ""
+        """Return a text that changes when the function does."""
+        return describe(self.function.load())
 
 
 def _edit_scene(scene: Scene, name: str, function: CustomFunction, seed: int) -> Scene:
