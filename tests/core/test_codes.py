@@ -109,6 +109,14 @@ def yolo_labels_alone():
     return has_objects(1)
 
 
+@case("changed-image", CONVERT, "--images-dir photos")
+def image_replaced_after_tensorize():
+    files.voc("photos", {"a.jpg": [CAT], "b.jpg": [DOG]})
+    run("tensorize photos -o in")
+    files.image("photos/a.jpg", (200, 160))
+    return has_objects(2)
+
+
 @case("labels-only", CONVERT, "--images-dir far/away/photos")
 def voc_labels_alone():
     files.write("in/a.xml", files.voc_xml("a.jpg", [CAT]))

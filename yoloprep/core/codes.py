@@ -90,6 +90,11 @@ _CODES = {
             "An image's width and height do not fit its labels",
             "Check that the labels belong to this image, and correct the size that they state.",
         ),
+        "changed-image": Code(
+            "An image has changed since its tensors were written",
+            "Run tensorize again on its dataset. If it still shows the same picture, name its "
+            "folder with --images-dir DIR.",
+        ),
         "unknown-size": Code(
             "The images were not found",
             "Say where they are with --images-dir DIR.",
@@ -422,6 +427,11 @@ _CODES = {
         "kept-splits": Code(
             "The splits of an earlier version of the dataset were kept",
             "To split anew, write to a new folder, and name no earlier dataset with --like.",
+        ),
+        "new-split": Code(
+            "The splits of the dataset that is replaced were not kept",
+            "Earlier models may have learnt from the new val and test images, so do not score them "
+            "there.",
         ),
         "moved-to-train": Code(
             "Some images moved from val or test to train",

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import files
 import numpy as np
 import pytest
@@ -111,3 +113,10 @@ def test_any_command_reads_a_tensor_folder(command):
     files.yolo("in", {"train/a.jpg": LARGE})
     targets("--imgsz 32")
     assert run(f"{command} out")["ok"]
+
+
+def test_a_folder_without_the_lengths_of_its_images_still_opens():
+    files.voc("in", {"a.jpg": [("cat", (10, 20, 40, 60))]})
+    run("tensorize in -o tensors")
+    Path("tensors/train/lengths.npy").unlink()
+    assert run("convert tensors --to yolo -o out")["objects"]["written"] == 1

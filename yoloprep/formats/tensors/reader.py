@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from yoloprep.core.arrays import Array, column
+from yoloprep.files.images import is_embedded
 from yoloprep.formats.reader import Reader
 from yoloprep.formats.tensors.description import DESCRIPTION, read_grid
 from yoloprep.model import grid as targets
@@ -17,6 +18,7 @@ from yoloprep.sources.collector import RawDataset
 from yoloprep.sources.source import Source
 
 TARGETS = "targets.npy"
+_LENGTHS = "lengths.npy"
 _IMAGES_AT_ONCE = 4096
 
 
@@ -38,6 +40,8 @@ def read(source: Source) -> RawDataset:
     source.ledger.read += len(dataset.objects)
     hints = [SPLITS[split] for split in dataset.images.split]
     dataset = attach.by_stated_name(source, dataset, hints)
+    if not source.options.images_dir:
+        dataset = _without_changed_images(source, dataset)
     return RawDataset(dataset, dataset.classes, fractions=True)
 
 
@@ -49,6 +53,17 @@ READER = Reader(
     looks_for=DESCRIPTION,
     is_self_contained=True,
 )
+
+
+def _without_changed_images(source: Source, dataset: Dataset) -> Dataset:
+    """Refuse each image whose file has another length than when the tensors were written."""
+    images = dataset.images
+    usable = images.usable.copy()
+    for row, (path, length) in enumerate(zip(images.path, images.file_stat[:, 0], strict=True)):
+        if path and length and not is_embedded(path) and os.path.getsize(path) != length:
+            source.ledger.report("changed-image", path, "is not the file that the labels are for")
+            usable[row] = False
+    return dataset.with_images(usable=usable)
 
 
 def _read_split(root: str, split: int, grid: Grid, classes: tuple[str, ...]) -> Dataset:
@@ -67,6 +82,8 @@ def _read_split(root: str, split: int, grid: Grid, classes: tuple[str, ...]) -> 
         split=np.full(count, split, np.int8),
         id=column(list(range(count))),
     )
+    if os.path.exists(os.path.join(folder, _LENGTHS)):  # version 0.1.0 wrote none
+        images.file_stat[:, 0] = _load(folder, _LENGTHS, count)
     return Dataset(classes, images, objects)
 
 

@@ -73,6 +73,7 @@ class TensorWriter(Writer):
         """Return the rows of these images, by the name of their file."""
         cells, slot_classes = targets.encode(part, self._grid, self._class_count)
         arrays = {"targets.npy": cells, "sizes.npy": part.images.size.astype("<i4")}
+        arrays["lengths.npy"] = part.images.file_stat[:, 0].astype("<i8")
         if self._grid.collision == "slots":
             arrays["slot_classes.npy"] = slot_classes
         return arrays
