@@ -163,3 +163,18 @@ def test_a_class_option_that_is_forgotten_in_a_rebuild_is_named(again, option):
     assert "classes-changed" not in [each["code"] for each in repeated["findings"]]
     forgotten = run(f"convert in --to yolo {again}")
     assert option in finding(forgotten, "classes-changed")["message"]
+
+
+def test_names_that_only_reorder_the_list_are_missed_in_a_rebuild():
+    files.yolo("in", {"train/a.jpg": "0 .5 .5 .2 .2"}, names=["cat", "dog"])
+    run("convert in --to yolo -o old --names dog,cat")
+    assert "classes-changed" in codes(run("convert in --to yolo -o new --like old"))
+    assert "classes-changed" not in codes(run("convert old --to yolo -o again --like old"))
+
+
+@pytest.mark.parametrize("option", ["--drop cat", "--rename cat=dog", "--classes dog,cat"])
+def test_a_class_that_is_merely_new_is_no_forgotten_option(option):
+    files.voc("in", {"a.jpg": [("cat", BOX)], "b.jpg": [("dog", BOX)]})
+    files.voc("more", {"c.jpg": [("ant", BOX)]})
+    run(f"convert in --to yolo -o old {option}")
+    assert "classes-changed" not in codes(run("convert old more --to yolo -o new --like old"))

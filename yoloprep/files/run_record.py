@@ -24,6 +24,7 @@ class RunRecord(msgspec.Struct, kw_only=True):
     sources: list[str]  # absolute paths
     renamed: dict[str, str]  # the source file of each image that got a new name
     split_rule: dict[str, Any] | None = None  # version 0.1.0 recorded none
+    absent: dict[str, str] = {}  # the split of each image that has one, but was left out
     settings: dict[str, Any]
     versions: dict[str, str]
 

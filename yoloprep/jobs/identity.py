@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,9 @@ from yoloprep.model.dataset import Dataset
 Identity = dict[str, dict[str, Any]]  # in three sections: settings, versions and inputs
 
 
-def identity_of(settings: dict[str, Any], code: str, dataset: Dataset, renders: bool) -> Identity:
+def identity_of(
+    settings: dict[str, Any], code: str, dataset: Dataset, class_ids: Sequence[int], renders: bool
+) -> Identity:
     """Return all that decides the bytes of a job's output, as it reads back from JSON.
 
     `code` is that of the custom steps. Each input is named as a message would name it.
@@ -23,9 +25,7 @@ def identity_of(settings: dict[str, Any], code: str, dataset: Dataset, renders: 
     images = dataset.images.columns()
     files = [images.pop(name) for name in ("file_stat", "size", "orientation")]
     inputs = {
-        "the classes": _digest(
-            dataset.classes, dataset.task, dataset.skeletons, dataset.category_ids
-        ),
+        "the classes": _digest(dataset.classes, dataset.task, dataset.skeletons, list(class_ids)),
         "the list of images": _digest(*images.values()),
         "an image file (its size or modification time)": _digest(*files),
         "the labels": _digest(*dataset.objects.columns().values()),

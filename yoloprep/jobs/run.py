@@ -70,7 +70,7 @@ def _identity(job: Job) -> Identity:
     settings = {"command": job.command, **job.options.as_json(), **job.settings}
     settings["bit_depth"] = job.dataset.bit_depth  # as measured, where it was not given
     dataset = job.context.with_lasting_paths(job.dataset)
-    return identity_of(settings, job.code, dataset, job.context.renders)
+    return identity_of(settings, job.code, dataset, job.writer.class_ids(), job.context.renders)
 
 
 def _write_chunks(job: Job, stages: list[list[Chunk]], staging: Staging) -> None:

@@ -77,6 +77,7 @@ def run_record(job: Job, summary: Summary, identity: Identity) -> RunRecord:
         sources=list(map(job.context.scratch.named, job.dataset.roots)),
         renamed={each.image: each.file for each in summary.findings if each.code == "renamed"},
         split_rule=rule._asdict() if rule else None,
+        absent=job.dataset.absent,
         settings=identity["settings"],
         versions=identity["versions"],
     )

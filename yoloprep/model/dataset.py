@@ -33,11 +33,13 @@ class Dataset:
     skeletons: dict[str, Skeleton] = dataclasses.field(default_factory=dict)  # by class name
     category_ids: dict[str, int] = dataclasses.field(default_factory=dict)  # a COCO source's
     unfiltered_classes: tuple[str, ...] = ()  # the class table before --keep and --drop
-    keeps_category_ids: bool = False  # whether --like gave them
+    keeps_category_ids: bool = False  # whether an earlier dataset gave them
     roots: tuple[str, ...] = ()  # the folder of each source
     channels: int | None = None  # that a trainer is to read from each image; None means colour
     bit_depth: int | None = None  # that the 16-bit images use, once it is known
     split_rule: SplitRule | None = None  # if yoloprep made the splits
+    # The split of each image that has been given one but is left out, by its name.
+    absent: dict[str, str] = dataclasses.field(default_factory=dict)
 
     @classmethod
     def concat(cls, parts: Sequence[Dataset]) -> Dataset:

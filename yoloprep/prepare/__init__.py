@@ -17,11 +17,12 @@ from yoloprep.prepare import (
     shapes,
     sizes,
 )
+from yoloprep.prepare.inheritance import Inheritance, inherit
 from yoloprep.prepare.originals import with_original_names
 from yoloprep.prepare.read import read_source
 from yoloprep.prepare.repeats import once_each
+from yoloprep.prepare.splits.absent import absent_from
 from yoloprep.prepare.splits.assign import assign_splits, listed_only
-from yoloprep.prepare.splits.earlier import Inheritance, inherit
 from yoloprep.prepare.splits.leaks import without_leaks
 from yoloprep.settings.options import Options
 from yoloprep.sources.source import ReadContext, Source, sources
@@ -46,16 +47,30 @@ def load(
         from yoloprep.prepare.predictions import in_place_of_labels  # loads several readers
 
         dataset = in_place_of_labels(dataset, options, context)
-    if not options.split and not inheritance.earlier:
+    if not options.split and not (inheritance.earlier and inheritance.earlier.rule.shares):
         dataset = listed_only(dataset, ledger)
     dataset = _with_clean_objects(dataset, context, writer)
     dataset = selection.by_class(dataset, options, ledger)
     selection.require_chosen(dataset, options, ledger)
     dataset = assign_splits(dataset, inheritance.earlier, options, context)
-    dataset = without_leaks(dataset, context)
-    dataset = selection.sampled(dataset, options, options.seed, ledger)
+    whole = without_leaks(dataset, context)
+    dataset = selection.sampled(whole, options, options.seed, ledger)
     dataset = names.named(dataset, writer, ledger)
+    dataset = _with_absent_splits(dataset, whole, inheritance)
+    ids = inheritance.category_ids_for(dataset.classes, writer)
+    if ids and options.category_ids is None:
+        dataset = replace(dataset, category_ids=ids, keeps_category_ids=True)
     return with_original_names(dataset, context.workers)
+
+
+def _with_absent_splits(dataset: Dataset, whole: Dataset, inheritance: Inheritance) -> Dataset:
+    """Record the splits of the images that only the earlier dataset has, or the `whole` one."""
+    others = [inheritance.earlier.dataset.images] if inheritance.earlier else []
+    if len(whole.images) > len(dataset.images):
+        others.append(whole.images)
+    if not others or not dataset.split_rule:
+        return dataset
+    return replace(dataset, absent=absent_from(dataset, others))
 
 
 def _merged(
@@ -75,9 +90,6 @@ def _merged(
         parts[number] = replace(parts[number], dataset=once_each(sized, context.ledger))
     task = shapes.task_of(parts, context, writer)
     dataset = classes.merge(parts, opened, task, inheritance, context)
-    if options.like and options.category_ids is None:
-        ids = inheritance.category_ids_for(dataset.classes)
-        dataset = replace(dataset, category_ids=ids, keeps_category_ids=bool(ids))
     return replace(dataset, roots=tuple(source.home for source in opened))
 
 

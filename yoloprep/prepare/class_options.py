@@ -9,7 +9,7 @@ from yoloprep.settings.options import Names
 
 def listed(given: Names, option: str, known: Collection[str]) -> list[str]:
     """Return the class names that an option lists. Each must be known."""
-    names = _items(given, known)
+    names = items(given, known)
     require_known(names, known, option)
     return names
 
@@ -17,7 +17,7 @@ def listed(given: Names, option: str, known: Collection[str]) -> list[str]:
 def pairs(given: Names, option: str, known: Collection[str]) -> dict[str, str]:
     """Return the NEW name for each OLD one, from items of the form OLD=NEW."""
     found: dict[str, str] = {}
-    for item in _items(given, known):
+    for item in items(given, known):
         old, _, new = map(clean_name, item.partition("="))
         if not old or not new or found.get(old, new) != new:
             raise UsageError(
@@ -34,7 +34,7 @@ def require_known(names: Collection[str], known: Collection[str], option: str) -
             raise UsageError(f"{option} {name!r} matches no class; {hint}")
 
 
-def _items(given: Names, known: Collection[str]) -> list[str]:
+def items(given: Names, known: Collection[str]) -> list[str]:
     """Split each value of a repeated option at commas, but for those in a class's name."""
     items = []
     for value in [given] if isinstance(given, str) else given:

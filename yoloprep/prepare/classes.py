@@ -10,7 +10,7 @@ from yoloprep.core.errors import abridged
 from yoloprep.model import keypoint_order
 from yoloprep.model.dataset import Dataset
 from yoloprep.prepare import class_options, filters
-from yoloprep.prepare.splits.earlier import Inheritance
+from yoloprep.prepare.inheritance import Inheritance
 from yoloprep.settings.options import ClassOptions
 from yoloprep.sources import class_lists
 from yoloprep.sources.collector import RawDataset
@@ -41,7 +41,8 @@ def merge(
     unwanted = _unwanted(options, {*found, *pinned})
     inherited = _renamed_table(inheritance.classes_for(found), renames)
     table = pinned or [name for name in dict.fromkeys([*inherited, *found]) if name not in unwanted]
-    inheritance.report_changed_classes(table, options, ledger)
+    roots = [context.scratch.named(source.home) for source in sources]
+    inheritance.report_forgotten_options(table, roots, options, ledger)
 
     checked = []
     for part, own_table, source in zip(parts, own_tables, sources, strict=True):

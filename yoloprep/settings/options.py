@@ -383,7 +383,7 @@ class WriteOptions(VocOptions):
     category_ids: str | None = setting(
         None,
         "Whether category ids in COCO output start at 1, start at 0, or stay as in the source."
-        " Default: those of --like, or else from 1.",
+        " Default: those of --like or of the dataset that is replaced, or else from 1.",
         "writing",
         choices=("1", "0", "source"),
     )

@@ -230,3 +230,79 @@ def test_shares_that_known_images_rule_out_are_no_warning():
     run("convert voc2yolo in -o old --split 50/50")
     result = run("convert voc2yolo in -o out --like old --split 90/10 --strict")
     assert any("50/50/0" in each["message"] for each in result["findings"])
+
+
+@pytest.mark.parametrize("again", ["-o fold{0} --overwrite", "-o new{0} --like fold{0}"])
+@pytest.mark.parametrize("added", [0, 1, 12])
+def test_a_rebuilt_fold_keeps_its_images_and_the_folds_still_divide_all(again, added):
+    animals("in", range(21))
+    before = []
+    for index in range(3):
+        run(f"convert in --to yolo -o fold{index} --fold {index}/3")
+        before.append(placed(f"fold{index}"))
+    animals("in", range(21, 21 + added))
+    in_val = Counter()
+    for index in range(3):
+        result = run(f"convert in --to yolo {again.format(index)} --fold {index}/3")
+        after = placed(result["output"])
+        assert before[index].items() <= after.items()
+        in_val.update(stem for stem in after if after[stem] == "val")
+    assert list(in_val.values()) == [1] * (21 + added)
+
+
+def test_like_takes_the_shares_of_a_dataset_that_has_only_copies_in_train():
+    animals("in", range(20))
+    run("convert in --to yolo -o data --split 80/20")
+    run("augment data -o more --hsv --copies 3 --no-originals")
+    animals("in", range(20, 50))
+    result = run("convert in --to yolo -o out --like more")
+    assert result["images"]["splits"] == {"train": 40, "val": 10}
+
+
+@pytest.mark.parametrize("command", ["convert --to yolo", "augment --hsv", "tile --size 64"])
+def test_an_image_that_misses_some_rebuilds_returns_to_its_split(command):
+    def originals():
+        return {stem.partition("__")[0]: split for stem, split in placed("out").items()}
+
+    animals("in", range(20))
+    run(f"{command} in -o out --split 60/20/20")
+    before = originals()
+    animals("in", range(20, 60))
+    for _ in range(2):
+        run(f"{command} in -o out --overwrite --sample 10")
+    run(f"{command} in -o out --overwrite")
+    assert before.items() <= originals().items()
+    assert not files.load_json("out/yoloprep.json")["absent"]
+
+
+@pytest.mark.parametrize(
+    ("to", "seed", "is_new"), [("yolo", 0, 0), ("yolo", 1, 1), ("crops", 0, 1)]
+)
+def test_it_is_said_when_overwrite_does_not_keep_the_split(to, seed, is_new):
+    animals("in", range(10))
+    run(f"convert in --to {to} -o out --split 80/20")
+    result = run(f"convert in --to {to} -o out --split 80/20 --seed {seed} --overwrite")
+    assert ("new-split" in codes(result)) == is_new
+
+
+def test_overwrite_keeps_category_ids_but_not_those_of_another_format():
+    def ids(options):
+        return [each["id"] for each in run(f"convert in -o out --overwrite {options}")["classes"]]
+
+    files.voc("in", {"a.jpg": [("cat", BOX), ("dog", BOX)]})
+    assert ids("--to coco --category-ids 0") == [0, 1]
+    files.voc("in", {"b.jpg": [("ant", BOX)]})
+    assert ids("--to coco") == ids("--to coco") == ids("--to yolo") == [0, 1, 2]
+    assert ids("--to coco") == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    "option", ["--fold 0/3", "--split 60/20/20", "--split 80/10/10 --fold 1/3"]
+)
+def test_a_sample_can_be_resumed_and_then_made_whole(option):
+    animals("in", range(40))
+    run(f"convert in --to yolo -o whole {option}")
+    for _ in range(2):
+        run(f"convert in --to yolo -o out {option} --sample 15 --resume")
+    run(f"convert in --to yolo -o out {option} --overwrite")
+    assert placed("out") == placed("whole")

@@ -17,6 +17,9 @@ from yoloprep.prepare.splits.stratify import Group
 from yoloprep.settings.options import SplitOptions, SplitRule
 from yoloprep.sources.source import ReadContext
 
+# For each image, by its `_keys`: its split in an earlier dataset of the same fold, or UNLISTED.
+_Folded = dict[tuple[str, str], int]
+
 
 def listed_only(dataset: Dataset, ledger: Ledger) -> Dataset:
     """Leave out the images that are in none of the source's split lists. They may be held out."""
@@ -34,6 +37,11 @@ def assign_splits(
     source = dataset
     rule = options.split_rule()
     known = earlier.splits_of(dataset, options, context) if earlier else None
+    folded: _Folded = {}
+    if earlier and known is not None and earlier.rule.fold == rule.fold:
+        folded = dict(zip(_keys(dataset), known.tolist(), strict=True))
+    if earlier and not earlier.rule.shares:
+        known = None  # it only had a fold to pass on
     if earlier and known is not None:
         rule = earlier.continued(rule, dataset)
         if not options.split:  # nobody asked to train on new images that the source holds out
@@ -52,13 +60,17 @@ def assign_splits(
         return dataset
     if rule.shares and known is None:
         dataset = dataset.with_images(split=np.full(len(dataset.images), UNLISTED, np.int8))
-    dataset = _divided(dataset, rule, pairs, context)
+    dataset = _divided(dataset, rule, pairs, folded, context)
     _report_moved(dataset, source, context.ledger)
     return dataset
 
 
 def _divided(
-    dataset: Dataset, rule: SplitRule, pairs: duplicates.Pairs, context: ReadContext
+    dataset: Dataset,
+    rule: SplitRule,
+    pairs: duplicates.Pairs,
+    folded: _Folded,
+    context: ReadContext,
 ) -> Dataset:
     """Place the UNLISTED images by the rule's shares, and then choose its fold."""
     copies = are_copies(dataset.images)
@@ -73,7 +85,8 @@ def _divided(
     if rule.shares:
         splits = _fill(dataset, splits, ~copies, rule.shares, rule.seed, links, context.ledger)
     if rule.fold:
-        splits = _fold(dataset, splits, ~copies, rule.fold, rule.seed, links)
+        known = np.array([folded.get(key, UNLISTED) for key in _keys(dataset)])
+        splits = _fold(dataset, splits, known, ~copies, rule.fold, rule.seed, links)
     return replace(dataset.with_images(split=splits.astype(np.int8)), split_rule=rule)
 
 
@@ -140,12 +153,16 @@ def _fill(
 def _fold(
     dataset: Dataset,
     splits: Array,
+    known: Array,
     originals: Array,
     fold: tuple[int, int],
     seed: int,
     links: list[Link],
 ) -> Array:
-    """Divide all originals outside the test split into folds, and make one of them val."""
+    """Divide all originals outside the test split into folds, and make one of them val.
+
+    An image whose split in this fold is `known` keeps it, so only the new ones are divided.
+    """
     index, count = fold
     related = groups.connected(originals & (splits != TEST), links)
     if len(related) < count:
@@ -153,20 +170,30 @@ def _fold(
             f"--fold needs {count} unrelated images outside the test split, and there are only"
             f" {len(related)}; use fewer folds"
         )
-    rest = stratify.ranked_groups(dataset, related, seed)
-    chosen: list[Group] = []
-    for remaining in range(count, count - index - 1, -1):
-        if remaining == 1:
-            chosen = rest
-        else:
-            chosen, rest = stratify.choose(
-                rest, round(stratify.image_count(rest) / remaining), rest
-            )
-    if not chosen:
-        raise UsageError(f"related images stay together, so fold {index} is empty; use fewer folds")
     folded = np.where(splits == TEST, TEST, TRAIN)
+    free = []
+    for rows in related:
+        split = known[rows].max()
+        if split == UNLISTED:
+            free.append(rows)
+        elif split != TRAIN:
+            folded[rows] = np.where(known[rows] == TRAIN, TRAIN, VAL)
+    chosen = _part(stratify.ranked_groups(dataset, free, seed), index, count)
     folded[stratify.rows_of(chosen)] = VAL
+    if not (folded == VAL).any():
+        raise UsageError(f"related images stay together, so fold {index} is empty; use fewer folds")
     return folded
+
+
+def _part(ranked: list[Group], index: int, count: int) -> list[Group]:
+    """Divide the groups into `count` parts of about as many images, and return one of them."""
+    rest = ranked
+    for remaining in range(count, 1, -1):
+        size = round(stratify.image_count(rest) / remaining)
+        chosen, rest = stratify.choose(rest, size, rest)
+        if remaining == count - index:
+            return chosen
+    return rest
 
 
 def _report_shares(

@@ -1,10 +1,8 @@
-"""The earlier dataset whose splits and class ids a run keeps: --like, and --overwrite."""
+"""The earlier dataset whose splits a run keeps: --like, and --overwrite."""
 
-import json
 import os
 import re
-import shlex
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -17,16 +15,14 @@ from yoloprep.core.findings import Ledger, counted
 from yoloprep.files.run_record import RunRecord, read_run_record
 from yoloprep.formats.detection import reader_of
 from yoloprep.model.dataset import Dataset
-from yoloprep.model.tables import SPLITS, UNLISTED, Images
+from yoloprep.model.tables import SPLITS, TRAIN, UNLISTED, Images
 from yoloprep.prepare.originals import are_copies, links_to_originals, with_provenance
 from yoloprep.prepare.recorded import with_clips
 from yoloprep.prepare.same_images import UNMATCHED, match_images
 from yoloprep.prepare.splits import groups
-from yoloprep.settings.options import ClassOptions, Options, SplitOptions, SplitRule
+from yoloprep.prepare.splits.absent import with_absent
+from yoloprep.settings.options import Options, SplitOptions, SplitRule
 from yoloprep.sources.source import ReadContext, sources
-from yoloprep.sources.unpacking import is_archive
-
-_CLASS_SETTINGS = ("classes", "names", "rename", "keep", "drop")
 
 
 @dataclass(frozen=True)
@@ -77,71 +73,7 @@ class Earlier:
         return splits
 
 
-@dataclass(frozen=True)
-class Inheritance:
-    """What a run takes over from an earlier dataset."""
-
-    earlier: Earlier | None = None  # whose splits are kept
-    classes: tuple[str, ...] = ()
-    is_named: bool = False  # by --like, as opposed to being the former content of OUT
-    record: RunRecord | None = None  # of the earlier run
-
-    def report_changed_classes(
-        self, classes: Sequence[str], options: ClassOptions, ledger: Ledger
-    ) -> None:
-        """Warn if the classes differ from the earlier run's, and one of its options is left out."""
-        if not self.record or list(classes) == [each["name"] for each in self.record.classes]:
-            return
-        words = []
-        for name in _CLASS_SETTINGS:
-            before = self.record.settings.get(name)
-            if before and not getattr(options, name):
-                words += [f"--{name}", before if isinstance(before, str) else ",".join(before)]
-        if words:
-            message = f"it was made with {shlex.join(words)}, which this command lacks"
-            ledger.report("classes-changed", "", message)
-
-    def classes_for(self, new: Sequence[str]) -> tuple[str, ...]:
-        """Return the classes to keep. OUT passes none on to a dataset that has none of them."""
-        return self.classes if self.is_named or set(self.classes) & set(new) else ()
-
-    def category_ids_for(self, classes: Sequence[str]) -> dict[str, int]:
-        """Return the earlier COCO ids, if there are any, and new ids for new classes."""
-        ids = dict(self.earlier.dataset.category_ids) if self.earlier else {}
-        for name in classes if ids else ():
-            ids.setdefault(name, max(ids.values()) + 1)
-        return ids
-
-
-def inherit(options: Options, context: ReadContext) -> Inheritance:
-    """Return what --like, or the dataset that is about to be replaced, passes on."""
-    if options.like is not None:
-        earlier = _read(os.path.abspath(options.like), context)
-        record = _run_record(earlier.dataset.roots[0])
-        return Inheritance(earlier, earlier.dataset.classes, is_named=True, record=record)
-    if not context.out or not (options.overwrite or options.resume):
-        return Inheritance()
-    out = context.unpacked(context.out) if is_archive(context.out) else context.out
-    record = _run_record(out)
-    if not record:
-        return Inheritance()
-    now = json.loads(json.dumps(options.as_json(), default=os.fspath))
-    same_classes = all(record.settings.get(name) == now[name] for name in _CLASS_SETTINGS)
-    classes = tuple(each["name"] for each in record.classes) if same_classes else ()
-    if _keeps_split(_recorded_rule(record), options.split_rule()):
-        with suppress(UsageError):  # its files were deleted, so there is nothing to keep
-            return Inheritance(_read(out, context), classes, record=record)
-    return Inheritance(None, classes, record=record)
-
-
-def _keeps_split(before: SplitRule, asked: SplitRule) -> bool:
-    """Tell whether yoloprep made the earlier split, and the options do not ask for another."""
-    if not before.shares or (before.fold and not asked.fold):
-        return False
-    return not asked.shares or asked._replace(fold=None) == before._replace(fold=None)
-
-
-def _recorded_rule(record: RunRecord) -> SplitRule:
+def recorded_rule(record: RunRecord) -> SplitRule:
     """Version 0.1.0 recorded only the options that the rule comes from."""
     if rule := record.split_rule:
         return msgspec.convert([rule[name] for name in SplitRule._fields], SplitRule)
@@ -149,19 +81,19 @@ def _recorded_rule(record: RunRecord) -> SplitRule:
     return Options(**settings).split_rule() if settings["split"] else Options().split_rule()
 
 
-def _run_record(folder: str) -> RunRecord | None:
+def usable_record(folder: str) -> RunRecord | None:
     """Return the folder's run record, if it states its classes and its split rule."""
     record = read_run_record(folder)
     if not record or not all("name" in each for each in record.classes):
         return None
     try:
-        _recorded_rule(record)
+        recorded_rule(record)
     except ValueError, LookupError, TypeError, UsageError:
         return None
     return record
 
 
-def _read(path: str, context: ReadContext) -> Earlier:
+def read_earlier(path: str, context: ReadContext) -> Earlier:
     """Read every image that the dataset lists, even one whose labels have faults."""
     options = Options(encoding=context.options.encoding)
     try:
@@ -178,13 +110,23 @@ def _read(path: str, context: ReadContext) -> Earlier:
     dataset = with_provenance(dataset, source.home).take(np.flatnonzero(images.split != UNLISTED))
     if not len(dataset.images):
         raise UsageError(f"--like needs a dataset, but {path} has no images")
-    record = _run_record(source.home)
-    rule = _recorded_rule(record) if record else options.split_rule()
-    if rule.shares and not rule.fold:
-        return Earlier(dataset, rule)
-    originals = dataset.images.split[~are_copies(dataset.images)]
-    sizes = np.bincount(originals if len(originals) else [0], minlength=len(SPLITS))
-    return Earlier(dataset, rule._replace(shares=tuple((sizes / sizes.sum()).tolist())))
+    record = usable_record(source.home)
+    rule = recorded_rule(record) if record else options.split_rule()
+    if not rule.shares or rule.fold:
+        rule = rule._replace(shares=_shares(dataset.images))
+    absent = record.absent if record else {}
+    return Earlier(with_absent(dataset, absent), rule)
+
+
+def _shares(images: Images) -> tuple[float, ...]:
+    """Return each split's share of the images, before any were augmented."""
+    copies = are_copies(images)
+    sizes = np.bincount(images.split[~copies], minlength=len(SPLITS))
+    if not sizes[TRAIN]:  # --no-originals left only the copies
+        records = images.provenance[copies]
+        shown = {each.name for record in records for each in record.sources or record.originals}
+        sizes[TRAIN] = len(shown)
+    return tuple((sizes / sizes.sum()).tolist())
 
 
 def _file_stats(images: Images) -> Array:
