@@ -81,6 +81,19 @@ CASES = [
     *(convert("voc", to) for to in ("rfdetr", "hf", "csv", "cvat", "labelstudio")),
     convert("voc", "darknet"),
     plain("convert voc2yolo --imgsz 640", "voc", 1000, "convert(src, out, fit=y.Fit(imgsz=640))"),
+    plain("convert voc2crops", "voc", 1000, "convert(src, out, 'crops')"),
+    plain(
+        "convert voc2yolo --max-side 320", "voc", 1000, "convert(src, out, fit=y.Fit(max_side=320))"
+    ),
+    Case(
+        "convert voc2yolo -o OUT.zip",
+        "voc",
+        1000,
+        "convert voc2yolo",
+        "convert(src, out)",
+        "",
+        ".zip",
+    ),
     plain("check", "yolo", 1000, "check(src)", suffix=None),
     plain("stats", "yolo", 20_000, "stats(src)", suffix=None),
     plain("preview", "yolo", 20_000, "preview(src, out)", suffix=".jpg"),
