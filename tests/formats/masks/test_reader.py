@@ -76,6 +76,28 @@ def test_indices_are_classes_and_255_is_void(palette, names):
     assert converted()[1] == [CAT, ("dog", OTHER)]
 
 
+@pytest.mark.parametrize(
+    "levels", [(1, 0), (1, 2), (100, 0), (200, 0), (100, 255), (2, 255), (230, 255)]
+)
+def test_classes_in_a_jpeg_are_refused(levels):
+    source(painted((levels[0], (8, 16, 48, 64)), (levels[1], OTHER)), "masks/a.jpg")
+    assert "save masks as PNG" in finding(fails(SEGMENT), "broken-file")["message"]
+
+
+@pytest.mark.parametrize("quality", [20, 40, 75, 95])
+@pytest.mark.parametrize("blur", [1, 5])
+def test_the_noise_of_a_jpeg_is_no_class(quality, blur):
+    files.image("in/images/a.jpg")
+    pixels = cv2.GaussianBlur(painted((255, BOX)), (blur, blur), 0)
+    Image.fromarray(pixels).save(files.write("in/masks/a.jpg", ""), quality=quality)
+    assert converted()[1] == [("object", BOX)]
+
+
+def test_a_black_jpeg_is_a_background():
+    source(painted((0, BOX)), "masks/a.jpg")
+    assert converted()[1] == []
+
+
 def test_white_is_a_class_among_shades_of_grey():
     source(painted((128, BOX), (255, OTHER)))
     assert converted()[1] == [("128", BOX), ("255", OTHER)]

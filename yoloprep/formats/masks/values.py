@@ -7,10 +7,15 @@ from yoloprep.core.errors import BadFileError
 
 COLOUR = 1 << 24  # added to 0xRRGGBB, to tell a colour from an index
 WHITE = 255
+_MID_GREY = WHITE // 2
 _MOST_VALUES = 4096
 _FEW_VALUES = 12  # blurred edges have more
 _NEAR = 40  # grey levels by which compression may move black and white
+_NEAR_WHEN_EVEN = 8  # the same, far from any edge
 _LEAST_PURE_SHARE = 0.8  # of a blurred mask's pixels, that are nearly black or white
+# The side of a square, and the grey levels by which it may vary, that neither blur nor noise makes.
+_GREY_PATCH = (6, 20)
+_EVEN_PATCH = (24, 0)
 
 
 def colour(red: int, green: int, blue: int) -> int:
@@ -93,9 +98,37 @@ def _is_blurred(pixels: Array) -> bool:
 
 
 def _black_or_white(pixels: Array) -> Array:
-    is_pure = (pixels < _NEAR) | (pixels > WHITE - _NEAR)
-    if pixels.max() > WHITE or is_pure.mean() < _LEAST_PURE_SHARE:
-        raise BadFileError(
-            "broken-file", "has blended colours; save masks as PNG, with one value for each class"
-        )
-    return np.where(pixels > WHITE // 2, WHITE, 0).astype(np.uint8)
+    """Cut blurred pixels at mid-grey. Raise BadFileError if that would lose or merge a class."""
+    if pixels.max() > WHITE or _is_grey(pixels).mean() > 1 - _LEAST_PURE_SHARE:
+        fault = "has blended colours"
+    elif _has_other_levels(pixels.astype(np.uint8)):
+        fault = "has grey levels other than black and white, which compression or blur has mixed"
+    else:
+        return np.where(pixels > _MID_GREY, WHITE, 0).astype(np.uint8)
+    raise BadFileError("broken-file", f"{fault}; save masks as PNG, with one value for each class")
+
+
+def _is_grey(levels: Array) -> Array:
+    return (levels >= _NEAR) & (levels <= WHITE - _NEAR)
+
+
+def _has_other_levels(pixels: Array) -> bool:
+    """Tell whether a blurred mask was drawn with more than black and white."""
+    if 0 < pixels.max() <= _MID_GREY:  # without white there is no noise
+        return True
+    if _is_grey(_patch_levels(pixels, *_GREY_PATCH)).any():
+        return True
+    # Classes such as 1 and 2 are as dark as noise, but they are even.
+    levels = _patch_levels(pixels, *_EVEN_PATCH)
+    is_dark = levels <= _NEAR_WHEN_EVEN
+    is_white = levels >= WHITE - _NEAR_WHEN_EVEN
+    return bool(is_dark.sum() > 1 or not (is_dark | is_white).all())
+
+
+def _patch_levels(pixels: Array, side: int, spread: int) -> Array:
+    """Return the distinct levels of the squares whose pixels differ by at most `spread`."""
+    import cv2
+
+    square = np.ones((side, side), np.uint8)
+    is_flat = cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, square) <= spread
+    return np.flatnonzero(np.bincount(pixels[is_flat]))
