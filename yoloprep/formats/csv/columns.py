@@ -8,7 +8,8 @@ from typing import NamedTuple
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
 from yoloprep.files.spreadsheet import Row
-from yoloprep.formats.csv.headings import USUAL_HEADINGS, plain
+from yoloprep.formats.csv.headings import USUAL_HEADINGS, bare, plain
+from yoloprep.formats.csv.units import Unit, unit_of_box
 
 Roles = dict[str, int]  # the position of each role's column
 
@@ -19,6 +20,7 @@ _BOX_ROLES = (
     ("cxcywh", ("cx", "cy", "w", "h")),
     *((form, (form,)) for form in ("xyxy", "xywh", "cxcywh")),
 )
+_ROLES_WITH_UNITS = {"bbox"}.union(*(roles for _, roles in _BOX_ROLES))
 _RETINANET = ("image", "xmin", "ymin", "xmax", "ymax", "class")
 _KAGGLE_WHEAT = ["imageid", "width", "height", "bbox", "source"]
 _NEVER_A_CLASS = ("", "id", "index", "unnamed0", "source", "area", "imageid")
@@ -31,6 +33,7 @@ class Columns(NamedTuple):
     roles: Roles
     form: str  # of a box's numbers: xyxy, xywh or cxcywh
     box: tuple[str, ...]  # the four roles that hold them, or the one that holds all
+    unit: Unit = Unit.PIXELS
 
     def box_cells(self, cells: list[str]) -> list[str]:
         """Return the numbers of a row's box, as text."""
@@ -71,7 +74,9 @@ def columns_of(names: list[str], rows: Sequence[Row], given: dict[str, str | int
     if possible and "class" not in roles and "class" not in given:
         example = f"class={possible[0]}, or class= if all objects are of one class"
         raise _unclear(names, "it is unclear which one holds the class", example)
-    return columns
+    of_box = {columns.roles[role] for role in columns.box}
+    unit = unit_of_box([name for at, name in enumerate(names) if at in of_box])
+    return columns._replace(unit=unit)
 
 
 def _unclear(names: list[str], doubt: str, example: str) -> BadFileError:
@@ -98,6 +103,8 @@ def _given_roles(names: list[str], given: dict[str, str | int]) -> Roles:
     for role, column in given.items():
         if isinstance(column, int):
             roles[role] = column
+        elif column and column in names:  # `xmin` and `xmin (%)` are alike when plain
+            roles[role] = names.index(column)
         elif column and plain(column) not in headings:
             raise _unclear(names, f"none is called {column}", f"{role}=NAME")
         elif column:
@@ -111,8 +118,13 @@ def _with_usual_roles(names: list[str], roles: Roles, given: dict[str, str | int
     for role, groups in USUAL_HEADINGS.items():
         if role in given:
             continue
-        free = {at: plain(name) for at, name in enumerate(names) if at not in roles.values()}
-        matches = ([at for at in free if free[at] in group.split()] for group in groups)
+        free = [at for at in range(len(names)) if at not in roles.values()]
+        spellings = (plain, bare) if role in _ROLES_WITH_UNITS else (plain,)
+        matches = (
+            [at for at in free if spelled(names[at]) in group.split()]
+            for spelled in spellings
+            for group in groups
+        )
         found = next(filter(None, matches), [])
         if len(found) > 1:
             first, second = (names[at] for at in found[:2])
@@ -131,8 +143,8 @@ def _with_box(
         role: roles[role] for role in sides.values() if role in roles
     }
     for position, name in enumerate(names):
-        if plain(name) in sides and position not in roles.values():  # beside `image_width`
-            roles = {sides[plain(name)]: position} | roles
+        if bare(name) in sides and position not in roles.values():  # beside `image_width`
+            roles = {sides[bare(name)]: position} | roles
     wanted_first = sorted(_BOX_ROLES, key=lambda each: given.keys().isdisjoint(each[1]))
     for candidate in (roles, free_sides):
         for form, box in wanted_first:
@@ -140,9 +152,10 @@ def _with_box(
                 return Columns(candidate, form, box)
     if "bbox" in roles:
         return _with_bbox(names, roles, sample)
-    if {"x", "y"} <= set(map(plain, names)):
+    if {"x", "y"} <= set(map(bare, names)):
+        x, y = (next(plain(name) for name in names if bare(name) == axis) for axis in "xy")
         doubt = "x and y could be a box's corner or its centre"
-        raise _unclear(names, doubt, "xmin=x,ymin=y or --columns cx=x,cy=y")
+        raise _unclear(names, doubt, f"xmin={x},ymin={y} or --columns cx={x},cy={y}")
     raise _unclear(names, "it is unclear which ones hold the box", "xmin=A,ymin=B,xmax=C,ymax=D")
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from yoloprep.files import text
 from yoloprep.files.images import is_image
 from yoloprep.files.spreadsheet import Row
+from yoloprep.formats.csv.units import without_unit
 
 # For each role, groups of plain headings. A later group counts only if no earlier one is there.
 USUAL_HEADINGS = {
@@ -53,12 +54,17 @@ class Heading(NamedTuple):
     @property
     def names_box(self) -> bool:
         """Whether a column is named as a part of a box."""
-        return not _BOX_HEADINGS.isdisjoint(map(plain, self.names))
+        return not _BOX_HEADINGS.isdisjoint(map(bare, self.names))
 
 
 def plain(name: str) -> str:
     """Return a heading in lower case, with only its letters and digits."""
     return re.sub(r"[\W_]", "", name.casefold())
+
+
+def bare(name: str) -> str:
+    """Return a plain heading without its unit."""
+    return plain(without_unit(name))
 
 
 def heading_of(top: list[Row]) -> Heading | None:

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 
+import numpy as np
+
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import spreadsheet, text
 from yoloprep.files.spreadsheet import Row
@@ -11,6 +13,7 @@ from yoloprep.formats import via
 from yoloprep.formats.csv import class_tables
 from yoloprep.formats.csv.columns import Columns, columns_of, given_for
 from yoloprep.formats.csv.headings import Heading, heading_of, shows_boxes
+from yoloprep.formats.csv.units import Unit
 from yoloprep.formats.reader import Precedence, Reader
 from yoloprep.geometry import boxes
 from yoloprep.model.dataset import Dataset
@@ -100,9 +103,19 @@ def _read_file(
         _add_image(name, own_rows, columns, width, collector)
     dataset = collector.finish()
     source.ledger.absorb(collector.ledger)
-    if columns.form == "xyxy":
+    if columns.form != "xyxy":
+        dataset = dataset.with_objects(box=_TO_CORNERS[columns.form](dataset.objects.box))
+    return _with_unit(dataset, columns.unit)
+
+
+def _with_unit(dataset: Dataset, unit: Unit) -> Dataset:
+    """Mark the boxes that are not in pixels as fractions of their images."""
+    if unit == Unit.PIXELS:
         return dataset
-    return dataset.with_objects(box=_TO_CORNERS[columns.form](dataset.objects.box))
+    box = dataset.objects.box
+    if unit == Unit.PERCENT and box.max(initial=0) > _LARGEST_FRACTION:  # some write 10% as 0.1
+        dataset = dataset.with_objects(box=box / 100)
+    return dataset.with_images(in_fractions=np.ones(len(dataset.images), bool))
 
 
 def _by_image(rows: list[Row], columns: Columns, width: int) -> dict[tuple[str, str], list[Row]]:
