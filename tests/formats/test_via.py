@@ -54,3 +54,17 @@ def test_columns_say_which_attribute_is_the_class():
     error = finding(fails("convert auto2yolo in -o out"), "unclear-columns")
     assert "animal, colour" in error["message"]
     assert converted("--columns class=animal")[1] == [CAT]
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "value"),
+    [
+        ("dropdown", {"1": "cat"}, "1"),
+        ("checkbox", {"1": "cat", "2": "dog"}, {"1": True, "2": False}),
+        ("radio", {"cat": "A cat of any breed"}, "cat"),
+    ],
+)
+def test_a_project_names_its_numbered_options(kind, options, value):
+    attributes = {"region": {"animal": {"type": kind, "options": options}}}
+    save({"_via_img_metadata": entries(animal=value), "_via_attributes": attributes})
+    assert converted()[1] == [CAT]

@@ -22,6 +22,7 @@ from yoloprep.sources.source import Source
 _SIGN = re.compile(r'"(shape_attributes|_via_settings|_via_img_metadata)"|"regions"\s*:.*"file_at')
 _CSV_COLUMNS = ("filename", "region_shape_attributes", "region_attributes")
 _USUAL_CLASS_KEYS = re.compile(r"(class|label|name|type|object)(e?s)?(_?name)?|category", re.I)
+_CHOICES = ("dropdown", "radio", "checkbox")  # attributes whose options are described in words
 _RECTANGLE = ("x", "y", "width", "height")
 
 
@@ -33,6 +34,15 @@ class _Region(msgspec.Struct):
 class _Entry(msgspec.Struct):
     filename: str
     regions: list[_Region | None] | dict[str, _Region] = []  # VIA 1 numbers them in a dict
+
+
+class _Attribute(msgspec.Struct):
+    type: str = ""
+    options: dict[str, Any] = {}  # each description by its id
+
+
+class _Attributes(msgspec.Struct):
+    region: dict[str, _Attribute] = {}
 
 
 def is_heading(cells: list[str]) -> bool:
@@ -99,9 +109,27 @@ def _via_files(source: Source, paths: Iterable[str]) -> list[str]:
 
 def _json_entries(path: str, encoding: str | None) -> list[_Entry]:
     fields = read_json(path, encoding, dict[str, msgspec.Raw])
-    if "_via_img_metadata" in fields:
-        fields = decode_json(fields["_via_img_metadata"], dict[str, msgspec.Raw])
-    return [decode_json(entry, _Entry) for entry in fields.values()]
+    if "_via_img_metadata" not in fields:
+        return [decode_json(entry, _Entry) for entry in fields.values()]
+    entries = list(decode_json(fields["_via_img_metadata"], dict[str, _Entry]).values())
+    attributes = decode_json(fields.get("_via_attributes", b"{}"), _Attributes)
+    for key, attribute in attributes.region.items():
+        if attribute.type in _CHOICES:
+            _describe_options(entries, key, attribute.options)
+    return entries
+
+
+def _describe_options(entries: list[_Entry], key: str, options: dict[str, Any]) -> None:
+    """Replace an attribute's numbered options by their descriptions, in place."""
+    names = {id: str(name) for id, name in options.items() if id.isdecimal() and name}
+    for entry in entries:
+        for region in _regions_of(entry):
+            values = region.region_attributes
+            match values.get(key):
+                case dict(ticks):
+                    values[key] = {names.get(id, id): True for id in ticks if ticks[id]}
+                case str(id) | int(id):
+                    values[key] = names.get(str(id), id)
 
 
 def _csv_entries(path: str, encoding: str | None) -> list[_Entry]:
