@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from yoloprep.core.arrays import column
-from yoloprep.core.findings import counted
+from yoloprep.core.findings import counted, failing
 from yoloprep.files.paths import by_folder, name_of
 from yoloprep.formats.detection import reader_of
 from yoloprep.formats.unread import explain
 from yoloprep.formats.unread.overlooked import refuse_overlooked
+from yoloprep.model.dataset import Dataset
 from yoloprep.prepare import backgrounds, selection
 from yoloprep.prepare.originals import with_provenance
 from yoloprep.prepare.recorded import with_clips
@@ -26,7 +27,8 @@ def read_source(source: Source, number: int, options: SelectionOptions) -> RawDa
     raw = reader.read(source)
     explain.explain_faults(source, reader, first_finding)
     dataset = explain.refuse_camera_raw(source, raw.dataset)
-    if source.name == source.home and source.whole and not source.options.images_dir:
+    is_folder = source.name == source.home and source.whole and not source.options.images_dir
+    if is_folder and not _awaits_labels(source, dataset, first_finding):
         _report_unused(source, source.left_out.union(dataset.images.path.tolist()))
     if source.only_images:
         chosen = np.array([path in source.only_images for path in dataset.images.path], bool)
@@ -42,6 +44,16 @@ def read_source(source: Source, number: int, options: SelectionOptions) -> RawDa
     dataset = with_provenance(dataset, source.home)
     numbers = np.full(len(dataset.images), number, np.int32)
     return replace(raw, dataset=dataset.with_images(source=numbers))
+
+
+def _awaits_labels(source: Source, dataset: Dataset, first_finding: int) -> bool:
+    """Tell whether a file that stops the command gave no image, and so may label any of them."""
+    findings = source.ledger.findings[first_finding:]
+    errors = failing(findings, strict=False, skip_bad=source.options.skip_bad)
+    if not errors:
+        return False
+    paired = set(dataset.images.origin[dataset.images.path != ""])
+    return any(error.file not in paired for error in errors)
 
 
 def _report_unused(source: Source, used: set[str]) -> None:

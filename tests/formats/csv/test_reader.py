@@ -97,3 +97,42 @@ def test_columns_settle_one_table_among_clear_ones():
     assert "unclear-columns" in codes(fails(f"{CONVERT} --columns xyxy=mistyped"))
     run(f"{CONVERT} --columns xyxy=bbox")
     assert files.labels("out") == {"train/a": [CAT], "train/b": [CAT]}
+
+
+@pytest.mark.parametrize(
+    ("heading", "box"),
+    [
+        ("xmin (%),ymin (%),xmax (%),ymax (%)", "10,25,40,75"),
+        ("xmin%,ymin%,xmax%,ymax%", "0.1,0.25,0.4,0.75"),
+        ("left_pct,top_pct,width_pct,height_pct", "10,25,30,50"),
+        ("left [px],top [px],width [px],height [px]", "10,20,30,40"),
+        ("cx_norm,cy_norm,w_norm,h_norm", "0.25,0.5,0.3,0.5"),
+        ("xmin,ymin,xmax,ymax,xmin_norm,width_px,height_px", "10,20,40,60,0.1,30,40"),
+    ],
+)
+def test_headings_give_the_unit(heading, box):
+    table(f"file,class,{heading}\na.jpg,cat,{box}")
+    assert converted()[1] == [CAT]
+
+
+def test_each_table_has_its_own_unit():
+    table(CORNERS + "a.jpg,cat,10,20,40,60")
+    files.image("in/b.jpg")
+    files.write("in/more.csv", "file,class,x1 %,y1 %,x2 %,y2 %\nb.jpg,cat,10,25,40,75")
+    run(CONVERT)
+    assert files.labels("out") == {"train/a": [CAT], "train/b": [CAT]}
+
+
+@pytest.mark.parametrize(
+    ("heading", "code"),
+    [("xmin (%),ymin,xmax,ymax", "unclear-columns"), ("x (mm),y (mm),r,b", "unread-labels")],
+)
+def test_units_that_give_no_pixels_are_refused(heading, code):
+    table(f"file,class,{heading}\na.jpg,cat,10,20,40,60")
+    result = fails(f"{CONVERT} --columns image,class,xmin,ymin,xmax,ymax")
+    assert "unit" in finding(result, code)["message"]
+
+
+def test_the_images_of_an_unread_table_are_not_said_to_lack_labels():
+    table("file,label,x,y,width,height\na.jpg,cat,25,40,30,40")
+    assert codes(fails(CONVERT)) == {"unclear-columns"}

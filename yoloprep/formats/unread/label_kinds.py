@@ -29,7 +29,10 @@ class Kind(NamedTuple):
     def refusal(self) -> str:
         """Why such a file was not read, and what to do. It follows the word "holds"."""
         if self.has_reader:
-            return f"{self.name}, unlike the other label files; convert each format separately"
+            return (
+                f"{self.name}, but the source was read as another format; convert each format"
+                f" separately, this one with --from {self.format}"
+            )
         return f"{self.name}, which yoloprep does not read; {self.advice}"
 
 
@@ -59,6 +62,7 @@ _KINDS = (
     Kind("COCO labels", r'\A\s*\{[\s\S]*"(images|categories|licenses)"\s*:\s*\[', format="coco"),
     Kind("Lightly predictions", r'\A\s*\{(?=[\s\S]*"file_name")[\s\S]*"predictions"\s*:\s*\['),
     Kind("VisDrone rows", r"\A(-?\d+,){4}[01],\d\d?,[012],[012],?\s*(\n|\Z)", format="visdrone"),
+    Kind("VisDrone video rows", r"\A[1-9]\d*,(-?\d+,){5}[01],\d\d?,[012],[012],?\s*(\n|\Z)"),
     Kind("MOT tracking rows", rf"\A[1-9]\d*, ?-?\d+(, ?{_NUMBER}){{7,8}}\s*(\n|\Z)", format="mot"),
     Kind("Keras text labels", rf"\A[^,\n]+\.(jpe?g|png|bmp)( ({_NUMBER},){{4}}\d+)+\s*(\n|\Z)"),
     Kind("KITTI labels", rf"\A[a-z]\S*( {_NUMBER}){{14}}", format="kitti"),
