@@ -124,6 +124,43 @@ def test_boxes_move_evenly_between_keyframes():
     assert_boxes_on_squares(FRAMES)
 
 
+def lefts():
+    """Return the left edge of each box, and the number of frames."""
+    dataset, _ = yoloprep.read("in")
+    return dataset.objects.box[:, 0].tolist(), len(dataset.images)
+
+
+def test_a_track_that_never_ends_stays_until_the_last_frame():
+    cvat([0, 2])
+    video("in/walk.mp4")
+    assert lefts() == ([4, 12] + [20] * (FRAMES - 2), FRAMES)
+    assert "open-track" in {each.code for each in yoloprep.read("in")[1]}
+
+
+def test_a_lone_shape_that_cvat_leaves_open_is_not_held():
+    cvat([FRAMES - 2])
+    video("in/walk.mp4")
+    assert lefts() == ([left_of(FRAMES - 2)], FRAMES)
+
+
+def test_frames_deleted_at_the_end_are_no_backgrounds():
+    cvat([0, 1, 2])
+    labels = Path("in/annotations.xml")
+    labels.write_text(labels.read_text().replace('frame="1"', 'frame="1" keyframe="0"'))
+    video("in/walk.mp4")
+    assert lefts() == ([4, 12, 20], 3)
+
+
+def test_images_that_may_count_from_one_are_refused():
+    cvat()
+    images("in/images/frame_%06d.png", 1)
+    with pytest.raises(yoloprep.DatasetError) as caught:
+        yoloprep.convert("in", "out")
+    assert [each.code for each in caught.value.findings] == ["ambiguous-frames"]
+    os.remove(f"in/images/frame_{FRAMES:06d}.png")
+    assert len(yoloprep.read("in")[0].images) == FRAMES - 1
+
+
 def test_a_project_numbers_its_tasks_through():
     tasks = "".join(
         f"<task><id>{name}</id><size>{FRAMES}</size><source>{name}.mp4</source></task>"

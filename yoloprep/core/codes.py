@@ -46,6 +46,11 @@ _CODES = {
             "Remove the label file that is out of date, or move a misplaced one to the other "
             "labels.",
         ),
+        "ambiguous-frames": Code(
+            "The images of a video may count from 1, while its labels count from 0",
+            "If ffmpeg made them, delete them and make them again with its option -start_number 0."
+            " If their numbers are right, remove the images after the last frame.",
+        ),
         "ambiguous-classes": Code(
             "Two class lists disagree",
             "Remove the list that the labels were not made with, or give the right one with "
@@ -261,7 +266,8 @@ _CODES = {
         ),
         "wrong-file-name": Code(
             "A label file names another image",
-            "The image that has the label file's own name was used.",
+            "The image with the label file's own name was used, or else the one whose name differs"
+            " only in its suffix or by what an upload added.",
         ),
         "rescaled": Code(
             "An image was resized after it was labelled",
@@ -459,7 +465,12 @@ _CODES = {
         ),
         "unused-keypoints": Code(
             "Keypoints were left out",
-            "To keep them, add --task pose, with yolo, coco or cvat as the output.",
+            "To keep them, add --task pose, with coco, yolo, rfdetr, yolox, hf, cvat or"
+            " labelstudio as the output.",
+        ),
+        "open-track": Code(
+            "A track never ends, so its last shape stays until the last frame, as in CVAT",
+            "If the object leaves earlier, mark it as outside in that frame.",
         ),
         "extra-keypoints": Code(
             "Some lists of keypoints were not read",

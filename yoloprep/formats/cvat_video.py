@@ -13,13 +13,15 @@ from lxml import etree
 
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
-from yoloprep.files.paths import folder_of, name_of, stem_of
+from yoloprep.files.paths import by_folder, folder_of, name_of, stem_of
 from yoloprep.files.xml_files import Element
 from yoloprep.model.dataset import Dataset
 from yoloprep.sources import clips
 from yoloprep.sources.source import Source
 
 _EDGES = ("xtl", "ytl", "xbr", "ybr")
+_FRAME_NAME = "frame_{:06d}"
+_HELD = "held"  # our mark on a shape that is repeated after its track's last keyframe
 _EXPORT_AGAIN = "export it from CVAT again"
 
 
@@ -28,6 +30,7 @@ class Frame(NamedTuple):
     task: str  # the id of its task in a project, or ""
     video: str  # the stem of the task's video file, or ""
     number: int  # in that video, from 0
+    open_track: str  # the label of a track that shows here only because it never ends, or ""
 
 
 def with_clips(source: Source, dataset: Dataset, frames: Mapping[int, Frame]) -> Dataset:
@@ -44,7 +47,44 @@ def with_clips(source: Source, dataset: Dataset, frames: Mapping[int, Frame]) ->
         numbers[row] = frame.number
         if names[row] not in videos:
             videos[names[row]] = os.path.join(folder_of(file), frame.video or stem_of(file))
-    return clips.with_frames(source, dataset.with_images(clip=names, frame=numbers), videos)
+    _report_open_tracks(source, dataset, frames)
+    dataset = _refuse_shifted(source, dataset.with_images(clip=names, frame=numbers), frames)
+    return clips.with_frames(source, dataset, videos)
+
+
+def _report_open_tracks(source: Source, dataset: Dataset, frames: Mapping[int, Frame]) -> None:
+    """Report the first frame of each file in which a track is held."""
+    first_held: dict[str, Frame] = {}
+    for row, frame in frames.items():
+        if frame.open_track:
+            first_held.setdefault(dataset.images.origin[row], frame)
+    for file, frame in first_held.items():
+        message = f"has a track of {frame.open_track!r} that is held from frame {frame.number} on"
+        source.ledger.report("open-track", file, message)
+
+
+def _refuse_shifted(source: Source, dataset: Dataset, frames: Mapping[int, Frame]) -> Dataset:
+    """Refuse the clips whose image files may count from 1, as ffmpeg's do.
+
+    Their folder has no frame 0, but has frame 1 and the frame after the last.
+    """
+    images = dataset.images
+    usable = images.usable.copy()
+    rows_of_clip = clips.rows_by_clip(images)
+    row_of_path = {images.path[row]: row for row in frames if images.path[row]}
+    for folder, paths in by_folder(sorted(row_of_path)).items():
+        files = source.image_folders.get(folder, [])
+        stems = {stem_of(file).lower() for file in files}
+        rows = [row_of_path[path] for path in paths]
+        of_clips = [row for clip in set(images.clip[rows]) for row in rows_of_clip[clip]]
+        last = max(int(name.removeprefix("frame_")) for name in images.stated_name[of_clips])
+        zero, one, beyond = map(_FRAME_NAME.format, (0, 1, last + 1))
+        if zero not in stems and one in stems and beyond in stems:
+            message = f"has {beyond} but no {zero}, while the labels' frames end at {last}"
+            source.ledger.report("ambiguous-frames", folder, message)
+            source.left_out.update(files)
+            usable[of_clips] = False
+    return dataset.with_images(usable=usable)
 
 
 def has_tracks(root: Element) -> bool:
@@ -81,27 +121,30 @@ def _task_frames(meta: Element, tracks: list[Element], task: str, offset: int) -
     stop = _stated(meta, "stop_frame") or max(last, start + _stated(meta, "size") - 1)
     clips.require_few_frames(stop)
     numbers = range(start + offset, stop + offset + 1, _step(meta))
-    shapes, deleted = _shapes_by_frame(tracks, numbers)
+    shapes, deleted = _shapes_by_frame(tracks, numbers, stop)
     size = {side: meta.findtext(f".//original_size/{side}", "0") for side in ("width", "height")}
     subset = meta.findtext(".//subset", "")
     video = name_of(meta.findtext(".//source", ""))
     for number in numbers:
         if number not in deleted:
-            image = etree.Element("image", size, name=f"frame_{number:06d}", subset=subset)
+            image = etree.Element("image", size, name=_FRAME_NAME.format(number), subset=subset)
             image.extend(shapes.get(number, ()))
-            yield Frame(image, task, stem_of(video) or video, number - offset)
+            held = next((shape.get("label") for shape in image if shape.get(_HELD)), "")
+            yield Frame(image, task, stem_of(video) or video, number - offset, held)
 
 
 def _shapes_by_frame(
-    tracks: list[Element], numbers: range
+    tracks: list[Element], numbers: range, stop: int
 ) -> tuple[dict[int, list[Element]], set[int]]:
     """Return the visible shapes of each frame, and the frames that were deleted in CVAT.
 
     CVAT writes a shape for every frame but those. Some tools write only the keyframes.
+    `stop` is the task's stop_frame.
     """
     shapes = defaultdict(list)
     stated = set()
     gaps = []
+    last_shapes = []  # of the tracks that never end
     for track in tracks:
         own = sorted(track, key=_frame_of)
         for shape in own:
@@ -112,14 +155,36 @@ def _shapes_by_frame(
         gaps += [
             pair for pair in pairwise(own) if _is_visible(pair[0]) and _between(*pair, numbers)
         ]
+        if _is_open(own, numbers.step, stop):
+            last_shapes.append(own[-1])
     if any(shape.get("keyframe") == "0" for track in tracks for shape in track):
         missed = {number for pair in gaps for number in _between(*pair, numbers)}
+        missed.update(number for shape in last_shapes for number in _after(shape, numbers))
         if missed.isdisjoint(stated):
             return shapes, missed
     for before, after in gaps:
         for number in _between(before, after, numbers):
             shapes[number].append(_interpolated(before, after, number))
+    for shape in last_shapes:
+        for number in _after(shape, numbers):
+            held = copy.deepcopy(shape)
+            held.set(_HELD, "1")
+            shapes[number].append(held)
     return shapes, set()
+
+
+def _is_open(track: list[Element], step: int, stop: int) -> bool:
+    """Tell whether a track's last shape stays until the last frame, as it does in CVAT.
+
+    CVAT exports a shape of one frame as a track, which it ends only before the frame `stop`.
+    """
+    if len(track) == 1 and _frame_of(track[0]) + step >= stop:
+        return False
+    return bool(track) and _is_visible(track[-1])
+
+
+def _after(shape: Element, numbers: range) -> range:
+    return range(_frame_of(shape) + numbers.step, numbers.stop, numbers.step)
 
 
 def _label(shape: Element, track: Element, numbers: range) -> None:

@@ -40,7 +40,7 @@ def _with_unique_names(dataset: Dataset) -> Dataset:
     images = dataset.images
     names = images.clip.copy()
     fingerprint = cache(fingerprint_of)
-    for clip, rows in _rows_by_clip(images).items():
+    for clip, rows in rows_by_clip(images).items():
         text = clip.replace(os.sep, "/").encode(errors="replace").decode()  # may not be UTF-8
         _, checksum = fingerprint(images.origin[rows[0]])
         names[rows] = f"{text} {checksum:x}"
@@ -48,7 +48,7 @@ def _with_unique_names(dataset: Dataset) -> Dataset:
 
 
 def _with_video_frames(source: Source, dataset: Dataset, videos: Mapping[str, str]) -> Dataset:
-    rows_of_clip = _rows_by_clip(dataset.images)
+    rows_of_clip = rows_by_clip(dataset.images)
     bare = {
         clip: videos[clip] for clip, rows in rows_of_clip.items() if _lacks_files(dataset, rows)
     }
@@ -63,7 +63,7 @@ def _with_video_frames(source: Source, dataset: Dataset, videos: Mapping[str, st
     return dataset
 
 
-def _rows_by_clip(images: Images) -> dict[str, list[int]]:
+def rows_by_clip(images: Images) -> dict[str, list[int]]:
     """Return the rows of each clip, in the order of its frames."""
     rows = defaultdict(list)
     for row in np.argsort(images.frame, kind="stable").tolist():
@@ -80,7 +80,7 @@ def _without_absent_backgrounds(dataset: Dataset) -> Dataset:
     """Forget the frames with neither objects nor a file, in clips of which others have files."""
     images = dataset.images
     absent = np.zeros(len(images), bool)
-    for rows in _rows_by_clip(images).values():
+    for rows in rows_by_clip(images).values():
         absent[rows] = not _lacks_files(dataset, rows)
     absent &= (images.path == "") & (dataset.counts == 0) & images.usable
     return dataset.take(np.flatnonzero(~absent))
@@ -91,7 +91,7 @@ def thinned(source: Source, dataset: Dataset) -> Dataset:
     if source.options.every == 1:
         return dataset
     unwanted = np.zeros(len(dataset.images), bool)
-    for rows in _rows_by_clip(dataset.images).values():
+    for rows in rows_by_clip(dataset.images).values():
         _, position = np.unique(dataset.images.frame[rows], return_inverse=True)
         unwanted[rows] = position % source.options.every > 0
     source.left_out.update(dataset.images.path[unwanted])
