@@ -8,6 +8,7 @@ import numpy as np
 from yoloprep.core.arrays import Array
 from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import Ledger, counted, enforce, failing
+from yoloprep.formats import WRITABLE, writer_for
 from yoloprep.formats.writer import Writer
 from yoloprep.geometry import boxes, masks
 from yoloprep.geometry.outlines import Outlines
@@ -27,9 +28,10 @@ def task_of(
     options = context.options
     if writer and not writer.HOLDS_SHAPES:
         if options.task not in (None, "detect"):
+            *others, last = (name for name in WRITABLE if writer_for(name).HOLDS_SHAPES)
             raise UsageError(
                 f"the output format holds only boxes; leave out --task {options.task}, or use"
-                " --to yolo or --to coco"
+                f" --to with {', '.join(others)} or {last}"
             )
         return "detect"
     if options.task:

@@ -92,4 +92,4 @@ def test_extra_keypoints_are_named():
     files.coco("in/a.json", {"a.jpg": [person]}, {1: CAT_CATEGORY})
     result = run("convert coco2yolo in -o out --task pose")
     assert "foot_kpts, face_kpts" in finding(result, "extra-keypoints")["message"]
-    assert not codes(run("convert coco2yolo in -o boxes"))
+    assert codes(run("convert coco2yolo in -o boxes")) == {"unused-keypoints"}

@@ -1,5 +1,6 @@
 """Decode a run of COCO annotations into columns."""
 
+import re
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from yoloprep.sources.collector import keypoints_of, outlines_of
 # Annotations and the commas between them: a file, a start and a length, or recoded bytes.
 Piece = tuple[str, int, int] | bytes
 _EXTRA_KEYPOINTS = ("foot_kpts", "face_kpts", "lefthand_kpts", "righthand_kpts")  # COCO-WholeBody
+_LABELLED_KEYPOINTS = re.compile(rb'"keypoints"\s*+:\s*+\[[\s0.,-]*+[1-9]')  # not all zero
 
 
 class Fault(NamedTuple):
@@ -39,6 +41,7 @@ class Decoded(NamedTuple):
     category_ids: Array  # (N,)
     faults: list[Fault]
     unread_keys: list[str]  # under which the annotations have further keypoints
+    skipped_keypoints: bool  # whether some have keypoints, which were not decoded
 
 
 def decode_pieces(with_shapes: bool, pieces: Sequence[Piece]) -> list[Decoded]:
@@ -75,7 +78,14 @@ def _decode(data: bytes | bytearray, with_shapes: bool) -> Decoded:
         category_ids=as_ids([each.category_id for each in annotations]),
         faults=faults,
         unread_keys=unread_keys,
+        skipped_keypoints=not with_shapes and _has_keypoints(data),
     )
+
+
+def _has_keypoints(data: bytes | bytearray) -> bool:
+    """Tell without decoding whether any annotation has a labelled keypoint."""
+    first = data.find(b'"keypoints"')  # quicker than the pattern
+    return first >= 0 and bool(_LABELLED_KEYPOINTS.search(data, first))
 
 
 def _decode_standard(data: bytes | bytearray, with_shapes: bool) -> list[Any] | None:

@@ -51,7 +51,15 @@ def _decode_with(
     if unread_keys and context.options.task in (None, "pose"):
         message = f"has keypoints in {', '.join(unread_keys)}, which were left out"
         context.ledger.report("extra-keypoints", path, message)
+    if any(part.skipped_keypoints for part in parts):
+        report_skipped_keypoints(path, context)
     return tables, parts
+
+
+def report_skipped_keypoints(path: str, context: ReadContext) -> None:
+    """Say that an output lacks a file's keypoints, unless the user chose a task without them."""
+    if context.out and not context.options.task:
+        context.ledger.report("unused-keypoints", path, "has keypoints, which are left out")
 
 
 def _cut(find_spans: _SpanFinder, path: str, encoding: str | None) -> tuple[Tables, list[Piece]]:

@@ -18,6 +18,7 @@ from yoloprep.files import text
 from yoloprep.files.json_files import read_json
 from yoloprep.files.paths import name_of, stem_of
 from yoloprep.formats.coco.mending import NO_BBOX, mend
+from yoloprep.formats.coco.pieces import report_skipped_keypoints
 from yoloprep.formats.coco.schema import Id, Rle, Xywh
 from yoloprep.formats.reader import Reader
 from yoloprep.formats.yolo.rows import unnamed
@@ -90,6 +91,8 @@ def read_list(source: Source, path: str) -> Dataset:
     except (BadFileError, ValueError) as error:
         raise UsageError(f"{path} cannot be read as a list of predictions: {error}") from None
     source.ledger.read += len(results)
+    if not source.context.shapes and any(each.keypoints for each in results):
+        report_skipped_keypoints(path, source.context)
 
     keys, image = _distinct([each.file_name or each.image_id for each in results])
     has_names = any(each.file_name for each in results)
