@@ -60,6 +60,64 @@ def test_a_changed_name_that_fits_twice_is_an_error(labels, images):
     assert list(files.rows("out")) == ["train/a"]
 
 
+def listed(reader, names):
+    """Write one file of labels. Each image's box starts at its place in `names`, from 1."""
+    if reader == "coco":
+        images = {name: [{"bbox": [left, 20, 30, 40]}] for left, name in enumerate(names, 1)}
+        files.write("in/all.json", json.dumps(files.coco_json(images, {1: "cat"})))
+    else:
+        rows = [f"{name},cat,{left},20,50,60" for left, name in enumerate(names, 1)]
+        files.write("in/all.csv", "\n".join(["filename,class,xmin,ymin,xmax,ymax", *rows]))
+
+
+def paired():
+    """Return the source of each linked image, by the left edge of its box."""
+    labels = files.labels("out")
+    return {
+        labels[key][0][1][0]: path.resolve().relative_to(Path("in").resolve()).as_posix()
+        for key, path in files.image_files("out").items()
+    }
+
+
+@pytest.mark.parametrize("reader", ["coco", "csv"])
+@pytest.mark.parametrize(
+    ("stated", "present"),
+    [
+        ("north/1.jpg south/1.jpg", "north/1.jpg east/1.jpg"),
+        ("north/1.jpg south/2.jpg", "north/1.jpg east/2.jpg"),
+        ("north/1.jpg south/2.jpg", "north/1.jpg north/2.jpg"),
+        ("north/1.jpg south/1.jpg", "photos/north/1.jpg photos/east/1.jpg"),
+        ("/old/north/1.jpg /old/south/1.jpg", "north/1.jpg east/1.jpg"),
+        ("north/may/1.jpg south/june/1.jpg", "north/may/1.jpg east/july/1.jpg"),
+    ],
+)
+def test_labels_of_a_missing_image_take_no_other_folders_photo(reader, stated, present):
+    listed(reader, stated.split())
+    for name in present.split():
+        files.image(f"in/{name}")
+    assert run(f"{CONVERT} --images symlink")["objects"]["dropped"] == {"missing-image": 1}
+    assert paired() == {1: present.split()[0]}
+
+
+@pytest.mark.parametrize("reader", ["coco", "csv"])
+@pytest.mark.parametrize(
+    ("stated", "present"),
+    [
+        ("north/1.jpg south/2.jpg", "images/1.jpg images/2.jpg"),
+        ("north/1.jpg south/2.jpg", "photos/1.jpg photos/2.jpg"),
+        ("/old/north/1.jpg /old/south/1.jpg", "north/1.jpg south/1.jpg"),
+        ("photos/1.jpg C:/old/shots/2.jpg", "photos/1.jpg photos/2.jpg"),
+        ("/home/eve/photos/1.jpg /home/bo/shots/2.jpg", "photos/1.jpg photos/2.jpg"),
+    ],
+)
+def test_stale_folders_are_passed_over(reader, stated, present):
+    listed(reader, stated.split())
+    for name in present.split():
+        files.image(f"in/{name}")
+    run(f"{CONVERT} --images symlink --strict")
+    assert paired() == dict(enumerate(present.split(), 1))
+
+
 def clips(root, count, labels, images, extra):
     """Each clip has the one frame `f`, whose box starts at the clip's number."""
     picture = files.image("picture.jpg").read_bytes()

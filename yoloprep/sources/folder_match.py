@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -11,6 +11,8 @@ from yoloprep.sources.source import Source
 
 # Finds similar folders in an index: which part of the path it is, then the names in that part.
 FolderKey = tuple[str, ...]
+# Where stated folders start: the label's folder, whether they may lead outside it, and their names.
+_Root = tuple[str, bool, tuple[str, ...]]
 
 
 class Similarity(NamedTuple):
@@ -37,8 +39,26 @@ class FolderMatcher:
             folder: normalized_path(source.within(folder)) for folder in source.image_folders
         }
         self._names_above_images = {name for names in self._names_of.values() for name in names}
+        self._trusted_roots: set[_Root] = set()
         self.similarity = cache(self._similarity)
         self.label_keys = cache(self._label_keys)
+
+    def learn_stated(self, folders: Iterable[tuple[str, str]]) -> None:
+        """Find out which stated folders to trust, from each label's `home` and `stated` folders.
+
+        If the images of `/old/north` are in a folder `north`, then the folders in `/old` are not
+        stale, and an image of `/old/south` is in no folder with another name.
+        """
+        endings = {
+            names[first:] for names in self._names_of.values() for first in range(len(names))
+        }
+        for home, stated in folders:
+            names = normalized_path(stated)
+            for first, root in enumerate(_roots(home, stated)):
+                if names[first:] in endings:
+                    self._trusted_roots.add(root)
+                    self.similarity.cache_clear()
+                    break
 
     def image_keys(self, folder: str) -> list[FolderKey]:
         """Return every key under which to index a folder of images."""
@@ -71,8 +91,10 @@ class FolderMatcher:
             label_branch = label_names[-ending - 1]
             image_branch = image_names[-ending - 1]
             is_stated = label_branch in normalized_path(stated)
-            are_siblings = is_stated and _series(label_branch) == _series(image_branch)
-            has_own_images = are_siblings or label_branch in self._names_above_images
+            are_siblings = _series(label_branch) == _series(image_branch)
+            is_trusted = not self._trusted_roots.isdisjoint(_roots(home, stated))
+            is_other_folder = is_stated and (are_siblings or is_trusted)
+            has_own_images = is_other_folder or label_branch in self._names_above_images
             if (
                 has_own_images
                 and label_branch not in image_names
@@ -90,6 +112,17 @@ class FolderMatcher:
             minus_unshared=-len(only_in_image) - len(only_in_label),
             same_numbers=_number_keys(home) == _number_keys(image_folder),
         )
+
+
+def may_lead_outside(name: str) -> bool:
+    """Tell whether a stated path goes up a folder, or starts at a root or a drive."""
+    return ".." in name or ":" in name or name.startswith(("/", "\\"))
+
+
+def _roots(home: str, stated: str) -> list[_Root]:
+    """Return each folder above the stated one, the outermost first."""
+    names = normalized_path(stated)
+    return [(home, may_lead_outside(stated), names[:count]) for count in range(len(names))]
 
 
 def _start_keys(names: tuple[str, ...]) -> list[FolderKey]:

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from yoloprep.files.paths import folder_of, split_name, stem_of
-from yoloprep.sources.folder_match import FolderKey, FolderMatcher
+from yoloprep.sources.folder_match import FolderKey, FolderMatcher, may_lead_outside
 from yoloprep.sources.folder_names import fold
 from yoloprep.sources.source import Source
 from yoloprep.sources.upload_names import original_stem, same_upload
@@ -55,7 +55,7 @@ class Pairing:
         cannot take another's. The `taken` images go to none. Names that an upload changed are
         tried last, and must match one to one.
         """
-        if not self._source.images and not any(_may_lead_outside(name) for _, name, _ in queries):
+        if not self._source.images and not any(may_lead_outside(name) for _, name, _ in queries):
             return [[] for _ in queries]
         taken = list(taken)
         found = self._find(queries, taken)
@@ -109,7 +109,14 @@ class Pairing:
         A thousand clips may share each stem, so similar folders are tried first. All images of a
         stem are compared only for the labels that are left, and only if one is still unclaimed.
         """
-        stems = {query: self._key(split_name(query[1])[1]) for query in queries}
+        stems = {}
+        stated_folders = set()
+        for query in queries:
+            home, name, _ = query
+            stated, stem, _ = split_name(name)
+            stems[query] = self._key(stem)
+            stated_folders.add((home, stated))
+        self._folders.learn_stated(stated_folders)
         matches: dict[ImageQuery, _Match] = {}
         for query, stem in stems.items():
             if candidates := self._in_similar_folders(query, stem):
@@ -162,7 +169,7 @@ class Pairing:
         if stated and suffix and top < _EXACT and not self._source.options.images_dir:
             # The one way to reach an image outside the source: the label spells out where it is.
             path = os.path.join(home, stated, stem + suffix)
-            if _may_lead_outside(stated) and os.path.isfile(path):
+            if may_lead_outside(stated) and os.path.isfile(path):
                 return _EXACT, [os.path.normpath(path)]
         return top, paths
 
@@ -249,11 +256,6 @@ def unclaimed(source: Source, claimed: Iterable[str]) -> list[str]:
     taken = set(claimed)
     folders = (paths for paths in source.image_folders.values() if not taken.isdisjoint(paths))
     return [path for paths in folders for path in paths if path not in taken]
-
-
-def _may_lead_outside(name: str) -> bool:
-    """Tell whether a stated path goes up a folder, or starts at a root or a drive."""
-    return ".." in name or ":" in name or name.startswith(("/", "\\"))
 
 
 def _group_of(query: ImageQuery) -> _Group:
