@@ -82,7 +82,9 @@ def _describe(summary: Summary, show_balance: bool) -> str:
         lines += ["", format_table([("training objects", "before", "after"), *counts])]
     if summary.status != "partial" and summary.images.splits.keys() == {"train"}:
         lines.append("No images are held out for validation. For a val split, add --split 80/20")
-    if "test" in summary.images.splits and "stand-in-split" in codes:
+    if summary.status != "partial" and "train" not in summary.images.splits:
+        lines.append("There are no training images. To train on these, add --split 80/10/10")
+    elif "test" in summary.images.splits and "stand-in-split" in codes:
         lines.append("The test images also serve as val. For a val split, add --split 80/10/10")
     if summary.training:
         lines += ["", f"To use it with {summary.training.trainer}:"]

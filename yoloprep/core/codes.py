@@ -397,6 +397,11 @@ _CODES = {
             "A test list was ignored",
             "It was taken for a list of other images, as KITTI's is.",
         ),
+        "unknown-split": Code(
+            "The labels state a split that is not train, val or test",
+            "Its images may be held out, so they are in no split. Change the value to train, val "
+            "or test, or split all images anew with --split 80/10/10.",
+        ),
         "no-class-names": Code(
             "The classes have only numbers",
             "Name them with --names a,b,c, in the order of their numbers.",

@@ -6,14 +6,13 @@ from collections.abc import Hashable, Iterable, Mapping
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
 from yoloprep.files.images import too_large
-from yoloprep.files.paths import stem_of
 from yoloprep.files.xml_files import Element, read_xml
 from yoloprep.formats import cvat_labels, cvat_video
 from yoloprep.formats.reader import Reader
 from yoloprep.geometry import masks
 from yoloprep.model.dataset import Dataset
 from yoloprep.model.skeletons import Skeleton
-from yoloprep.sources import attach, folder_names, keypoints, shapes
+from yoloprep.sources import attach, keypoints, shapes
 from yoloprep.sources.collector import NO_BOX, Collector, RawDataset, Ring
 from yoloprep.sources.source import Source
 
@@ -31,7 +30,7 @@ def detect(source: Source) -> bool:
 
 def read(source: Source) -> RawDataset:
     table: dict[str, None] = {}
-    subset_of_row: dict[int, str] = {}
+    subset_of_row: dict[int, str | None] = {}
     frame_of_row: dict[int, cvat_video.Frame] = {}
 
     def parse_file(path: str, collector: Collector) -> None:
@@ -41,12 +40,13 @@ def read(source: Source) -> RawDataset:
         frames = cvat_video.frames_of(root) if cvat_video.has_tracks(root) else []
         for frame in frames:
             frame_of_row[len(collector)] = frame
-            parse_image(frame.image, path, skeletons)
+            parse_image(frame.image, None, skeletons)
+        subset_of_task = _task_subsets(root)
         for image in root.iterfind("image"):
-            parse_image(image, path, skeletons)
+            parse_image(image, subset_of_task.get(image.get("task_id")), skeletons)
 
-    def parse_image(image: Element, path: str, skeletons: Skeletons) -> None:
-        subset_of_row[len(collector)] = image.get("subset") or stem_of(path)
+    def parse_image(image: Element, task_subset: str | None, skeletons: Skeletons) -> None:
+        subset_of_row[len(collector)] = image.get("subset") or task_subset
         _parse_image(image, collector, skeletons)
 
     collector = Collector(source.options, file_per_image=False)
@@ -55,11 +55,8 @@ def read(source: Source) -> RawDataset:
     dataset = collector.finish()
     source.ledger.absorb(collector.ledger)
 
-    subsets = [subset_of_row.get(row, "") for row in range(len(dataset.images))]
-    split_of_subset = {subset: folder_names.split_of_file(subset) for subset in set(subsets)}
-    dataset = attach.by_stated_name(source, dataset, subsets)
-    dataset = attach.split_by_folders(source, dataset)
-    dataset = attach.with_stated_splits(dataset, map(split_of_subset.get, subsets))
+    subsets = [subset_of_row.get(row) for row in range(len(dataset.images))]
+    dataset = attach.by_listed_name(source, dataset, subsets)
     dataset = cvat_video.with_clips(source, dataset, frame_of_row)
     return RawDataset(dataset, class_table(table, dataset, collector))
 
@@ -89,6 +86,18 @@ def class_table(labels: Iterable[str], dataset: Dataset, collector: Collector) -
 
 def _cvat_files(source: Source, paths: Iterable[str]) -> list[str]:
     return [path for path in paths if _ROOT_TAG.search(text.peek(path, source.options.encoding))]
+
+
+def _task_subsets(root: Element) -> dict[str | None, str]:
+    """Return the subset of each task that has one, by its id. A lone task is also under None."""
+    tasks = root.xpath("meta/task | meta/job | meta/project/tasks/task")
+    subsets = {}
+    for task in tasks:
+        if subset := task.findtext("subset", "").strip():
+            subsets[task.findtext("id")] = subset
+            if len(tasks) == 1:
+                subsets[None] = subset
+    return subsets
 
 
 def _parse_image(image: Element, collector: Collector, skeletons: Skeletons) -> None:

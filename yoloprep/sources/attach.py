@@ -2,23 +2,25 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, zip_longest
 
 import numpy as np
 
-from yoloprep.core.arrays import column
+from yoloprep.core.arrays import Array, column, where
 from yoloprep.core.errors import abridged
+from yoloprep.core.findings import counted
 from yoloprep.files.paths import folder_of, name_of, split_name, stem_of
 from yoloprep.model.dataset import Dataset
-from yoloprep.model.tables import Images, Objects
+from yoloprep.model.tables import TRAIN, UNLISTED, Images, Objects
 from yoloprep.sources import split_lists
-from yoloprep.sources.folder_names import fold, normalized_path, split_of_file
+from yoloprep.sources.folder_names import fold, normalized_path, splits_of_names
 from yoloprep.sources.pairing import ImageQuery, Pairing, unclaimed
 from yoloprep.sources.source import Source
 from yoloprep.sources.upload_names import original_stem, same_upload
 
 _MOST_NAMED = 4  # files in one message
+_NO_SUBSET = "default"  # what CVAT and Datumaro call the subset of an image that is in none
 _Found = list[list[str]]  # for each image row, the files that its labels could mean
 
 
@@ -33,18 +35,27 @@ def by_stated_name(source: Source, dataset: Dataset, hints: Iterable[str]) -> Da
     return _with_paths(source, dataset, Pairing(source).find(queries))
 
 
-def by_listed_name(source: Source, dataset: Dataset, subsets: Sequence[str] = ()) -> Dataset:
+def by_listed_name(source: Source, dataset: Dataset, subsets: Sequence[str | None] = ()) -> Dataset:
     """Find the image files and splits, where a label file's own name may tell both.
 
-    `subsets` may give each image a word, such as `val`, that takes the place of that name.
+    `subsets` may give each image the split that its labels state, such as `val`, which comes
+    before that name. None stands for an image whose labels have no place for one.
     """
     origins = dataset.images.origin.tolist()
     stems = {origin: stem_of(origin) for origin in set(origins)}
-    hints = [subset or stems[origin] for origin, subset in zip_longest(origins, subsets)]
-    splits = {hint: split_of_file(hint) for hint in set(hints)}
-    dataset = by_stated_name(source, dataset, hints)
+    rows = list(zip_longest(origins, subsets))
+    dataset = by_stated_name(source, dataset, [subset or stems[origin] for origin, subset in rows])
     dataset = split_by_folders(source, dataset)
-    return with_stated_splits(dataset, map(splits.get, hints))
+    by_file = splits_of_names(set(stems.values()))
+    values = {subset for subset in subsets if subset}
+    by_subset = splits_of_names({*values, *by_file})
+    stated = [by_subset.get(subset or "", by_file.get(stems[origin])) for origin, subset in rows]
+    pairs = zip(stated, dataset.images.split.tolist(), strict=True)
+    splits = np.array([current if split is None else split for split, current in pairs], np.int8)
+    splits = _or_own_split(source, splits)
+    if not by_subset.keys().isdisjoint(values):
+        splits[_with_unknown_subset(source, rows, by_subset.keys(), splits)] = UNLISTED
+    return dataset.with_images(split=splits)
 
 
 def has_file_per_image(source: Source, dataset: Dataset) -> bool:
@@ -96,14 +107,36 @@ def split_by_folders(source: Source, dataset: Dataset) -> Dataset:
     files = zip(images.origin.tolist(), images.path.tolist(), strict=True)
     homes = [(origin.rpartition(os.sep)[0], path.rpartition(os.sep)[0]) for origin, path in files]
     splits = {folders: source.split_by_folder(*folders) for folders in set(homes)}
-    return dataset.with_images(split=np.fromiter(map(splits.get, homes), np.int8, len(homes)))
+    by_row = np.fromiter(map(splits.get, homes), np.int8, len(homes))
+    return dataset.with_images(split=_or_own_split(source, by_row))
 
 
-def with_stated_splits(dataset: Dataset, stated: Iterable[int | None]) -> Dataset:
-    """Give each image the split that its label file states, where that states one."""
-    pairs = zip(stated, dataset.images.split.tolist(), strict=True)
-    splits = [current if split is None else split for split, current in pairs]
-    return dataset.with_images(split=np.array(splits, np.int8))
+def _or_own_split(source: Source, splits: Array) -> Array:
+    """Return the splits, or the source's own if they hold nothing out.
+
+    Some tools call the images of every export `train`, even those that went into `test.zip`.
+    """
+    return splits if (splits > TRAIN).any() else np.full_like(splits, source.own_split)
+
+
+def _with_unknown_subset(
+    source: Source, rows: list[tuple[str, str | None]], known: Collection[str], splits: Array
+) -> list[int]:
+    """Report and return the rows that would be in train although they state another subset.
+
+    Each of `rows` is an image's label file and subset.
+    """
+    unknown = defaultdict(list)
+    for row in where(splits == TRAIN):
+        _, subset = rows[row]
+        if subset is not None and subset not in known and subset.lower() != _NO_SUBSET:
+            unknown[rows[row]].append(row)
+    for (origin, subset), own in unknown.items():
+        stated = f"the split {subset!r}" if subset else "a blank split"
+        source.ledger.report(
+            "unknown-split", origin, f"gives {counted(len(own), 'image')} {stated}"
+        )
+    return list(chain.from_iterable(unknown.values()))
 
 
 def _queries_by_own_stem(images: Images) -> list[ImageQuery]:

@@ -4,14 +4,14 @@ import functools
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from yoloprep.model.tables import SPLITS, TEST, TRAIN, VAL
 
 _SPLIT_WORDS = {
     **dict.fromkeys(("train", "training", "trainval", "minitrain"), TRAIN),
     **dict.fromkeys(("val", "valid", "validation", "minival", "eval"), VAL),
-    **dict.fromkeys(("test", "testing"), TEST),
+    **dict.fromkeys(("test", "testing", "holdout", "heldout"), TEST),
 }
 _NAMES_A_SPLIT = {*_SPLIT_WORDS, "dev", "challenge"}  # as in test-dev
 _LABEL_WORDS = {
@@ -26,6 +26,7 @@ _IMAGE_WORDS = {
 _FILLER = {"obj", "data", "set", "split", "list", "coco", "instances", "person", "keypoints", "dev"}
 _GENERIC = _LABEL_WORDS | _IMAGE_WORDS | _FILLER
 _RUN_TOGETHER = re.compile(rf"\b({'|'.join(_SPLIT_WORDS)})(?=({'|'.join(_GENERIC)})(?![a-z]))")
+_HELD_OUT = re.compile(r"\b(hold|held) out\b")
 _WORD = re.compile(r"[^\W\d_]+")
 _WORD_OR_NUMBER = re.compile(r"[^\W\d_]+|\d+")
 _SEPARATOR = re.compile(r"[\\/]")
@@ -102,7 +103,41 @@ def split_of_file(stem: str) -> int | None:
     return None
 
 
+def splits_of_names(names: Collection[str]) -> dict[str, int]:
+    """Return the split of each name that has one, among files or values that belong together."""
+    splits = {name: split for name in names if (split := split_of_file(name)) is not None}
+    return splits | dict.fromkeys(dev_beside_train(names), VAL)
+
+
+def dev_beside_train(names: Collection[str]) -> list[str]:
+    """Return the names that have `dev` where another has `train`, which makes them val."""
+    devs = [name for name in names if "dev" in _words(name) and split_of_file(name) is None]
+    if not devs:
+        return []
+    trains = {_subject(name) for name in names if split_of_file(name) == TRAIN}
+    return [name for name in devs if _subject(name) in trains]
+
+
+def may_name_split(name: str) -> bool:
+    """Tell whether a name has a word such as `val` or `dev`."""
+    return not _NAMES_A_SPLIT.isdisjoint(_words(name))
+
+
+def split_among(name: str, neighbours: Collection[str]) -> int | None:
+    """Return the split that a folder is named for, if a neighbour is named for another."""
+    names = {name, *neighbours}
+    known = sibling_splits(names) | dict.fromkeys(dev_beside_train(names), VAL)
+    splits = {split_of_folder(each, known) for each in names} - {None}
+    return split_of_folder(name, known) if len(splits) > 1 else None
+
+
+def _subject(name: str) -> tuple[str, ...]:
+    """Return a name's words, less those for splits and kinds of files."""
+    return tuple(word for word in _words(name) if word not in _GENERIC and word not in _SPLIT_WORDS)
+
+
 def _words(name: str) -> list[str]:
-    """Return a name's words in lower case, without digits. `TrainSet` is two words."""
+    """Return a name's words in lower case, without digits. `TrainSet` is two, `held_out` one."""
     spaced = " ".join(_WORD.findall(fold(name)))
+    spaced = _HELD_OUT.sub(r"\1out", spaced)
     return _RUN_TOGETHER.sub(r"\1 ", spaced).split()

@@ -17,9 +17,10 @@ from yoloprep.files.paths import by_folder, folder_of, lineage, name_of
 from yoloprep.files.run_record import RUN_RECORD, has_run_record
 from yoloprep.files.scratch import Scratch
 from yoloprep.model.dataset import Dataset
-from yoloprep.model.tables import TRAIN
+from yoloprep.model.tables import TRAIN, VAL
 from yoloprep.settings.options import SourceOptions, StrPath
 from yoloprep.sources import folder_names, unpacking
+from yoloprep.sources.source_splits import own_splits
 from yoloprep.workers import Workers
 
 _DESCRIPTIONS = (".yaml", ".yml", ".data", "tensors.json", RUN_RECORD)
@@ -66,6 +67,7 @@ class Source:
         only_images: The images to keep, if nothing but images was named.
         list_is_replaced: Whether --names takes the place of the source's own class list.
         left_out: The images that have labels, but that the reader has left out and counted.
+        own_split: The split that the source as a whole is named for, or else TRAIN.
     """
 
     def __init__(self, paths: Sequence[str], context: ReadContext, alone: bool) -> None:
@@ -95,6 +97,7 @@ class Source:
         if not is_described and not any(self.files[suffix] for suffix in SUFFIXES):
             self._include_rest_of_dataset()
 
+        self.own_split = TRAIN
         self.left_out: set[str] = set()
         self.only_images: set[str] = set()
         if all(map(is_image, paths)):  # the labels are wherever those images' are
@@ -168,7 +171,21 @@ class Source:
             split = folder_names.split_of_folder(self.within(folder), self._split_folders)
             if split is not None:
                 return split
+        if self._dev_folders and any(self._is_in_dev(folder) for folder in filter(None, folders)):
+            return VAL
         return TRAIN
+
+    def _is_in_dev(self, folder: str) -> bool:
+        return not self._dev_folders.isdisjoint(lineage(folder))
+
+    @cached_property
+    def _dev_folders(self) -> set[str]:
+        """The folders that are named `dev`, and lie beside one that is named `train`."""
+        return {
+            os.path.join(parent, name)
+            for parent, folders in by_folder(self._walked).items()
+            for name in folder_names.dev_beside_train(list(map(name_of, folders)))
+        }
 
     @cached_property
     def _split_folders(self) -> dict[str, int]:
@@ -245,7 +262,11 @@ def sources(paths: Iterable[str | list[str]], context: ReadContext) -> list[Sour
     if not groups:
         raise UsageError("no source was given")
     alone = len(groups) == 1
-    return [Source(sorted(set(group)), context, alone) for group in groups.values()]
+    opened = [Source(sorted(set(group)), context, alone) for group in groups.values()]
+    splits = own_splits([source.home for source in opened], context.scratch, context.out)
+    for source, split in zip(opened, splits, strict=True):
+        source.own_split = split
+    return opened
 
 
 def _without_containers(listed: list[str]) -> list[str]:

@@ -66,9 +66,12 @@ def one_split_each[Key: Hashable](
     """Return each member's split, from each split's members with the file and line that list them.
 
     A val that merely repeats train is no split. Otherwise the held-out split keeps a shared image.
+    If none is held out, all are in the source's own split.
     """
     if TRAIN in members and members.get(VAL, {}).keys() == members[TRAIN].keys():
         members = {split: keys for split, keys in members.items() if split != VAL}
+    if not any(keys for split, keys in members.items() if split != TRAIN):
+        return dict.fromkeys(members.get(TRAIN, ()), source.own_split)
     splits: dict[Key, int] = {}
     for split in sorted(members):
         for key in filter(splits.__contains__, members[split]):
@@ -89,6 +92,8 @@ def _lists_by_root(source: Source, labels: list[str]) -> dict[str, list[str]]:
     if main := _in_image_sets(files, r"([\\/]main)?"):
         return main
     if loose := at_home(source, files):
+        at_top = {stem_of(path): path for path in by_folder(files)[source.home]}
+        loose += [at_top[stem] for stem in folder_names.dev_beside_train(at_top)]
         return {os.path.join(source.home, ""): loose}
     return of_masks
 
@@ -135,6 +140,7 @@ def _read_lists(source: Source, root: str, files: list[str], known: set[str]) ->
     members: dict[int, dict[str, tuple[str, int]]] = defaultdict(dict)
     in_any_split: dict[str, tuple[str, int]] = {}
     unknown: list[_Entry] = []
+    split_of_stem = folder_names.splits_of_names(list(map(stem_of, files)))
     for file in files:
         try:
             rows = text.rows(text.read_text(file, source.options.encoding))
@@ -144,7 +150,7 @@ def _read_lists(source: Source, root: str, files: list[str], known: set[str]) ->
         name = stem_of(file).lower()
         if "_" in name and all(_PRESENCE_FLAG.search(row) for _, row in rows):
             continue  # VOC's CLASS_SPLIT.txt
-        split = folder_names.split_of_file(name)
+        split = split_of_stem.get(stem_of(file))
         is_trainval = "trainval" in name.replace("_", "")
         listed = in_any_split if split is None or is_trainval else members[split]
         for line, row in rows:

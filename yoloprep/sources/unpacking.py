@@ -14,6 +14,14 @@ def is_archive(path: str) -> bool:
     return path.lower().endswith(_ARCHIVE_SUFFIXES) and os.path.isfile(path)
 
 
+def without_archive_suffix(name: str) -> str:
+    """Return `val` for `val.tar.gz`. Any other name is returned as it is."""
+    for suffix in _ARCHIVE_SUFFIXES:
+        if name.lower().endswith(suffix):
+            return name[: -len(suffix)]
+    return name
+
+
 def unpacked(path: str, scratch: Scratch, encoding: str | None) -> str:
     """Return where to read an absolute path that is an archive, or leads into one.
 

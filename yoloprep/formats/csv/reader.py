@@ -41,7 +41,7 @@ def read(source: Source) -> RawDataset:
     given = parse_columns(source.options.columns)
     all_names = [name for heading in tables.values() for name in heading.names]
     parts = []
-    subsets: list[str] = []
+    subsets: list[str | None] = []
     for path in files:
         if path in tables:
             own = given_for(tables[path].names, all_names, given)
@@ -85,7 +85,11 @@ def _tables(source: Source, paths: Iterable[str]) -> dict[str, Heading]:
 
 
 def _read_file(
-    source: Source, path: str, heading: Heading, given: dict[str, str | int], subsets: list[str]
+    source: Source,
+    path: str,
+    heading: Heading,
+    given: dict[str, str | int],
+    subsets: list[str | None],
 ) -> Dataset:
     """Return a table's dataset, and add each image's cell of the split column to `subsets`."""
     collector = Collector(source.options, file_per_image=False)
@@ -99,7 +103,7 @@ def _read_file(
         return collector.finish()
     width = max(len(heading.names), max(columns.roles.values()) + 1)
     for (name, subset), own_rows in _by_image(body, columns, width).items():
-        subsets.append(subset)
+        subsets.append(subset if "split" in columns.roles else None)
         _add_image(name, own_rows, columns, width, collector)
     dataset = collector.finish()
     source.ledger.absorb(collector.ledger)
