@@ -118,6 +118,17 @@ def test_stale_folders_are_passed_over(reader, stated, present):
     assert paired() == dict(enumerate(present.split(), 1))
 
 
+@pytest.mark.parametrize("reader", ["coco", "csv"])
+@pytest.mark.parametrize("folder", ["east", "images"])
+def test_one_photo_does_not_get_the_labels_of_two_folders(reader, folder):
+    listed(reader, ["north/1.jpg", "south/1.jpg", "south/2.jpg"])
+    files.image(f"in/{folder}/1.jpg")
+    files.image(f"in/{folder}/2.jpg")
+    assert codes(fails(CONVERT)) == {"ambiguous-labels"}
+    run(f"{CONVERT} --images symlink --skip-bad")
+    assert paired() == {3: f"{folder}/2.jpg"}
+
+
 def clips(root, count, labels, images, extra):
     """Each clip has the one frame `f`, whose box starts at the clip's number."""
     picture = files.image("picture.jpg").read_bytes()

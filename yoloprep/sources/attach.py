@@ -32,7 +32,8 @@ def by_stated_name(source: Source, dataset: Dataset, hints: Iterable[str]) -> Da
     images = dataset.images
     rows = zip(images.origin, images.stated_name, hints, strict=True)
     queries = [(folder_of(origin), name, hint) for origin, name, hint in rows]
-    return _with_paths(source, dataset, Pairing(source).find(queries))
+    dataset = _with_paths(source, dataset, Pairing(source).find(queries))
+    return _refuse_shared(source, dataset)
 
 
 def by_listed_name(source: Source, dataset: Dataset, subsets: Sequence[str | None] = ()) -> Dataset:
@@ -193,6 +194,29 @@ def _with_paths(source: Source, dataset: Dataset, found: _Found) -> Dataset:
             message = f"could mean any of {_listed(source, candidates)}"
             source.ledger.report("ambiguous-image", images.origin[row], message)
     return dataset.with_images(path=column(paths), usable=usable)
+
+
+def _refuse_shared(source: Source, dataset: Dataset) -> Dataset:
+    """Mark an image as unusable if it fits several of a file's names, in different folders."""
+    images = dataset.images
+    paths = images.path.tolist()
+    if len(set(paths)) == len(paths):
+        return dataset
+    rows_of = defaultdict(list)
+    for row, path in enumerate(paths):
+        if path:
+            rows_of[images.origin[row], path].append(row)
+    usable = images.usable.copy()
+    for (origin, path), rows in rows_of.items():
+        if len(rows) == 1:
+            continue
+        names = images.stated_name[rows].tolist()
+        folders = [normalized_path(split_name(name)[0]) for name in names]
+        if len({folder[-1] for folder in folders if folder}) > 1:
+            usable[rows] = False
+            message = f"{source.within(path)} could be any of {abridged(names, _MOST_NAMED)}"
+            source.ledger.report("ambiguous-labels", origin, message, 0, path)
+    return dataset.with_images(usable=usable)
 
 
 def _is_same_name(name: str, stated: str) -> bool:
