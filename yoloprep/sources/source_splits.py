@@ -18,6 +18,7 @@ def own_splits(homes: Sequence[str], scratch: Scratch, out: str | None) -> list[
     """
     places = [list(_places(home, scratch)) for home in homes]
     names = {_name(place) for own in places for place in own}
+    names = set(filter(folder_names.may_name_split, names))
     return [_split_of(own, names, out) for own in places]
 
 
