@@ -73,7 +73,6 @@ def test_the_trainers_page(sample):
 def test_the_python_page(sample, monkeypatch):
     shutil.copytree(sample, "sample_data")
     monkeypatch.syspath_prepend(Path.cwd())
-    monkeypatch.setenv("NO_ALBUMENTATIONS_UPDATE", "1")
     follow("docs/python.md")
     assert all({"squeeze", "tint"} <= made["steps"].keys() for made in files.provenance("squeezed"))
     rows = files.rows("mine")

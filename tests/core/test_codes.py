@@ -142,6 +142,16 @@ def unlisted_image():
     return has_objects(3)
 
 
+@case("unknown-split", CONVERT, "--split 80/10/10")
+def split_of_another_name():
+    rows = ["image,class,xmin,ymin,xmax,ymax,split"]
+    for name, split in zip("abc", ("train", "val", "later"), strict=True):
+        files.image(f"in/{name}.jpg")
+        rows.append(f"{name}.jpg,cat,10,20,40,60,{split}")
+    files.write("in/labels.csv", "\n".join(rows))
+    return has_objects(3)
+
+
 def mask(path):
     pixels = np.zeros((80, 100), np.uint8)
     pixels[20:60, 10:40] = 1
@@ -342,7 +352,7 @@ def dark_16_bits():
 
 
 # These stay, since they are still true. Their cases check what the remedy promises.
-LASTING = {"predictions-read", "other-coco-file"}
+LASTING = {"unknown-split", "predictions-read", "other-coco-file"}
 
 
 @pytest.mark.parametrize(("code", "remedy"), CASES)
