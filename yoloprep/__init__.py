@@ -1,31 +1,27 @@
 """Convert, check and augment object-detection datasets. See docs/python.md."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
-
+# The imports are lazy so that `--help` never waits for NumPy.
 from yoloprep.core.version import VERSION as __version__
-
-if TYPE_CHECKING:
-    from yoloprep.api.audit import audit
-    from yoloprep.api.check import check
-    from yoloprep.api.diff import diff
-    from yoloprep.api.preview import preview
-    from yoloprep.api.preview_recipe import preview_recipe
-    from yoloprep.api.reading import read
-    from yoloprep.api.report import report
-    from yoloprep.api.samples import Samples
-    from yoloprep.api.stats import stats
-    from yoloprep.api.writing import augment, convert, tensorize, tile
-    from yoloprep.augmentation.pipeline import pipeline
-    from yoloprep.augmentation.scene import Scene
-    from yoloprep.augmentation.steps.custom import scene_step
-    from yoloprep.core.errors import UsageError, YoloprepError
-    from yoloprep.core.findings import DatasetError, Finding
-    from yoloprep.jobs.summary import Summary
-    from yoloprep.model.dataset import Dataset
-    from yoloprep.settings.commands import Fit, Grid, Sampling, Tiling, Training
-    from yoloprep.settings.options import Options
-    from yoloprep.settings.recipe import Recipe
+lazy from yoloprep.api.audit import audit
+lazy from yoloprep.api.check import check
+lazy from yoloprep.api.diff import diff
+lazy from yoloprep.api.preview import preview
+lazy from yoloprep.api.preview_recipe import preview_recipe
+lazy from yoloprep.api.reading import read
+lazy from yoloprep.api.report import report
+lazy from yoloprep.api.samples import Samples
+lazy from yoloprep.api.stats import stats
+lazy from yoloprep.api.writing import augment, convert, tensorize, tile
+lazy from yoloprep.augmentation.pipeline import pipeline
+lazy from yoloprep.augmentation.scene import Scene
+lazy from yoloprep.augmentation.steps.custom import scene_step
+lazy from yoloprep.core.errors import UsageError, YoloprepError
+lazy from yoloprep.core.findings import DatasetError, Finding
+lazy from yoloprep.jobs.summary import Summary
+lazy from yoloprep.model.dataset import Dataset
+lazy from yoloprep.settings.commands import Fit, Grid, Sampling, Tiling, Training
+lazy from yoloprep.settings.options import Options
+lazy from yoloprep.settings.recipe import Recipe
 
 __all__ = [
     "Dataset",
@@ -59,45 +55,6 @@ __all__ = [
     "tensorize",
     "tile",
 ]
-
-# A name is imported on first use, so that `--help` never waits for NumPy.
-_MODULE_OF = {
-    "Dataset": "yoloprep.model.dataset",
-    "DatasetError": "yoloprep.core.findings",
-    "Finding": "yoloprep.core.findings",
-    "Fit": "yoloprep.settings.commands",
-    "Grid": "yoloprep.settings.commands",
-    "Options": "yoloprep.settings.options",
-    "Recipe": "yoloprep.settings.recipe",
-    "Samples": "yoloprep.api.samples",
-    "Sampling": "yoloprep.settings.commands",
-    "Scene": "yoloprep.augmentation.scene",
-    "Summary": "yoloprep.jobs.summary",
-    "Tiling": "yoloprep.settings.commands",
-    "Training": "yoloprep.settings.commands",
-    "UsageError": "yoloprep.core.errors",
-    "YoloprepError": "yoloprep.core.errors",
-    "audit": "yoloprep.api.audit",
-    "augment": "yoloprep.api.writing",
-    "check": "yoloprep.api.check",
-    "convert": "yoloprep.api.writing",
-    "diff": "yoloprep.api.diff",
-    "pipeline": "yoloprep.augmentation.pipeline",
-    "preview": "yoloprep.api.preview",
-    "preview_recipe": "yoloprep.api.preview_recipe",
-    "read": "yoloprep.api.reading",
-    "report": "yoloprep.api.report",
-    "scene_step": "yoloprep.augmentation.steps.custom",
-    "stats": "yoloprep.api.stats",
-    "tensorize": "yoloprep.api.writing",
-    "tile": "yoloprep.api.writing",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module 'yoloprep' has no attribute {name!r}")
-    return getattr(importlib.import_module(_MODULE_OF[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -50,3 +50,33 @@ def test_a_step_that_cannot_be_sent_is_named(sample):
 def test_a_small_job_starts_no_process(sample, monkeypatch):
     monkeypatch.delattr("yoloprep.workers.starting.start_process")
     assert yoloprep.convert(sample / "voc", "out").images.written == 24
+
+
+def test_a_step_may_use_a_lazy_import_of_its_script(sample):
+    script = f"""
+lazy from numpy import invert
+import yoloprep
+
+def negative(image, rng):
+    return invert(image)
+
+for jobs in 2, 1:
+    options = yoloprep.Options(jobs=jobs, resume=True)
+    yoloprep.augment({str(sample / "voc")!r}, "out", options=options, steps=[negative])
+    invert(0)
+"""
+    files.write("script.py", script)
+    subprocess.run([sys.executable, "script.py"], check=True)
+    assert ["negative" in each["steps"] for each in files.provenance("out")] == [True] * 18
+
+
+def test_help_and_converting_boxes_load_no_more_than_they_need(sample):
+    script = f"""
+import sys
+from yoloprep import cli
+cli.run(["--help"])
+assert "numpy" not in sys.modules
+assert cli.run(["convert", {str(sample / "voc")!r}, "--to", "yolo", "-o", "out"]) == 0
+assert not {{"cv2", "shapely", "jinja2"}} & sys.modules.keys()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -9,6 +9,7 @@ from yoloprep.core.findings import Ledger
 from yoloprep.geometry.matching import Pairs, overlapping_in_batches
 from yoloprep.model.dataset import Dataset
 from yoloprep.prepare import shapes
+lazy from yoloprep.geometry import polygons
 
 _LEAST_IOU = 0.8
 
@@ -41,8 +42,6 @@ def _by_outline(dataset: Dataset, pairs: Pairs) -> Pairs:
     rows = np.flatnonzero(outlines.present.reshape(2, -1).all(axis=0))
     if not len(rows):
         return pairs
-    from yoloprep.geometry import polygons  # shapely is slow to import
-
     iou = pairs.iou.copy()
     iou[rows] = polygons.ious(outlines[rows], outlines[rows + len(iou)])
     return pairs._replace(iou=iou).take(np.flatnonzero(iou >= _LEAST_IOU))

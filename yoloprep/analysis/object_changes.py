@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+lazy import shapely
 
 from yoloprep.core.arrays import Array, owners, spans
 from yoloprep.core.findings import Ledger
@@ -12,6 +13,7 @@ from yoloprep.geometry.outlines import Outlines
 from yoloprep.model.dataset import Dataset
 from yoloprep.prepare.same_images import UNMATCHED
 from yoloprep.prepare.shapes import traced
+lazy from yoloprep.geometry.polygons import to_shapes
 
 _LEAST_MOVE = 0.999  # pixels; rounding or cutting to whole pixels moves a point by less than one
 _MARGIN = 2  # pixels around each box, so that a tiny one still overlaps itself after a small move
@@ -161,10 +163,6 @@ def _same_outlines(old: Dataset, new: Dataset, pairs: Pairs) -> Array:
     near = boxes.edge_distances(before.extents(unused), after.extents(unused)) < _LEAST_MOVE
     unsure = np.flatnonzero(near & ~same[rows])
     if len(unsure):
-        import shapely
-
-        from yoloprep.geometry.polygons import to_shapes
-
         distances = shapely.hausdorff_distance(to_shapes(before[unsure]), to_shapes(after[unsure]))
         same[rows[unsure]] = distances < _LEAST_MOVE
     return same

@@ -14,6 +14,7 @@ from yoloprep.prepare.predictions import for_dataset
 from yoloprep.settings.options import Options, StrPath
 from yoloprep.visualization import saving
 from yoloprep.workers.tuning import no_cycle_search
+lazy from yoloprep.visualization.audit_page import render_audit
 
 
 def audit(
@@ -41,7 +42,5 @@ def audit(
         ranking = rank(labels, found)
         result = summarize(context.with_lasting_paths(labels), found, ranking, page, ledger)
         if page:
-            from yoloprep.visualization.audit_page import render_audit  # loads OpenCV and Jinja
-
             saving.save(page, render_audit(labels, ranking.image, result, context.workers))
     return result

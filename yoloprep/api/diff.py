@@ -9,6 +9,7 @@ from yoloprep.jobs import overlap
 from yoloprep.settings.options import Options, StrPath
 from yoloprep.visualization import saving
 from yoloprep.workers.tuning import no_cycle_search
+lazy from yoloprep.visualization.diff_page import render_diff
 
 
 def diff(
@@ -26,7 +27,5 @@ def diff(
         comparison = compare(old_dataset, new_dataset, context.workers)
         result = list_changes(comparison, page, context.ledger.findings)
         if page:
-            from yoloprep.visualization.diff_page import render_diff  # loads OpenCV and Jinja
-
             saving.save(page, render_diff(comparison, result, context.workers))
     return result

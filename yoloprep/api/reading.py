@@ -15,6 +15,7 @@ from yoloprep.prepare.depth import with_bit_depth
 from yoloprep.settings.options import Options, StrPath
 from yoloprep.sources.source import ReadContext
 from yoloprep.workers import Workers
+lazy from yoloprep.prepare.decodable import decodable
 
 # One source, or several to merge. An inner list is label files that make up one source.
 Sources = StrPath | Sequence[StrPath | Sequence[StrPath]]
@@ -84,8 +85,6 @@ def with_pixels(dataset: Dataset, options: Options, context: ReadContext) -> Dat
             "these images are multispectral, which only TIFF can store; leave out --image-format"
         )
     if options.skip_bad:  # bad images must go before any is chosen as a partner for mixing
-        from yoloprep.prepare.decodable import decodable
-
         dataset = decodable(dataset, context)
         prepare.require_usable(dataset, context)
     return with_bit_depth(dataset, context)

@@ -1,12 +1,8 @@
 """The four commands that write a dataset."""
 
-# Keeps `inspect.signature` working with the names that are imported only for type checking.
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,7 +12,6 @@ from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import DatasetError, counted
 from yoloprep.files.paths import names_a_zip
 from yoloprep.formats import writer_for
-from yoloprep.formats.tensors.writer import TensorWriter
 from yoloprep.formats.writer import Writer
 from yoloprep.jobs import overlap
 from yoloprep.jobs.job import Job
@@ -31,9 +26,12 @@ from yoloprep.settings.commands import Fit, Grid, Tiling
 from yoloprep.settings.options import Options, StrPath
 from yoloprep.settings.recipe import Recipe
 from yoloprep.sources.source import ReadContext
-
-if TYPE_CHECKING:  # what renders is imported late, since converting does without OpenCV
-    from yoloprep.augmentation.pipeline import StepLike
+lazy from yoloprep.augmentation import copies, pipeline, tiles
+lazy from yoloprep.augmentation.pipeline import StepLike
+lazy from yoloprep.augmentation.resize import Resize, Shrink
+lazy from yoloprep.formats.tensors.writer import TensorWriter
+lazy from yoloprep.jobs.new_images import NetworkInput, NewImages, stage_of
+lazy from yoloprep.jobs.zip_output import require_replaceable
 
 RECIPE_FILE = "recipe.yaml"
 
@@ -69,9 +67,6 @@ def _resizing_stages(dataset: Dataset, fit: Fit) -> list[Stage]:
     side = fit.imgsz or fit.max_side
     if not side:
         return [one_for_one(rows, Producer())]
-    from yoloprep.augmentation.resize import Resize, Shrink
-    from yoloprep.jobs.new_images import NewImages
-
     if fit.imgsz:
         return [one_for_one(rows, NewImages(Resize(side, fit.fit)))]
     large = dataset.images.size.max(axis=1) > side
@@ -88,9 +83,6 @@ def tensorize(
     grid = grid or Grid()
     producer = Producer()
     if grid.imgsz:
-        from yoloprep.augmentation.resize import Resize
-        from yoloprep.jobs.new_images import NetworkInput
-
         producer = NetworkInput(Resize(grid.imgsz, "stretch"))
 
     renders = grid.imgsz is not None
@@ -127,9 +119,6 @@ def augment(
     `steps` is `pipeline(recipe)` with your own put in, or just your own, to run after it.
     With neither, the recipe is the ultralytics preset.
     """
-    from yoloprep.augmentation import copies, pipeline
-    from yoloprep.jobs.new_images import stage_of
-
     recipe = recipe or Recipe.of(preset=None if steps else "ultralytics")
     writer_type = writer_for(to)
     all_steps = pipeline.as_steps(recipe, steps)
@@ -159,9 +148,6 @@ def tile(
     to: str = "yolo",
 ) -> Summary:
     """Cut the images of every split into tiles."""
-    from yoloprep.augmentation import tiles
-    from yoloprep.jobs.new_images import stage_of
-
     tiling = tiling or Tiling()
     writer_type = writer_for(to)
     with _prepared(sources, out, writer_type, options, renders=True) as (dataset, context):
@@ -193,8 +179,6 @@ def _prepared(
     inputs = [path if isinstance(path, str) else _common_folder(path) for path in paths]
     overlap.require_apart([*inputs, options.images_dir], out)
     if names_a_zip(os.fspath(out)):
-        from yoloprep.jobs.zip_output import require_replaceable
-
         require_replaceable(os.path.abspath(out), options)
     elif not options.dry_run:
         finish_publishing(os.path.abspath(out))

@@ -16,6 +16,8 @@ from yoloprep.geometry.outlines import Outlines
 from yoloprep.model.dataset import Dataset
 from yoloprep.model.tables import NO_TRACK, Objects
 from yoloprep.settings.commands import Visibility
+lazy from yoloprep.augmentation.visible import visible_parts
+lazy from yoloprep.geometry import oriented
 
 _ROUNDING = 1e-9
 _WHOLE = 1 - _ROUNDING  # an object that shows less than this share is cut
@@ -151,8 +153,6 @@ def _occlude(dataset: Dataset, layers: _Layers, parts: _Parts, policy: LabelPoli
     rows = parts.as_polygon
     if not len(rows):
         return
-    from yoloprep.augmentation.visible import visible_parts  # Shapely is slow to import
-
     objects = parts.objects.take(rows)
     layer = parts.layer[rows]
     if policy.ellipses:
@@ -194,8 +194,6 @@ def _transform(dataset: Dataset, layers: _Layers, parts: _Parts, policy: LabelPo
     objects = _swap_left_and_right(dataset, objects, layers.is_mirrored[parts.layer], policy)
 
     if dataset.task == "obb":  # what is left of an oriented box keeps the angle of the whole
-        from yoloprep.geometry import oriented
-
         rows = np.flatnonzero(is_cut & objects.outline.present)
         wholes = dataset.objects.outline[parts.row[rows]]
         outline = oriented.refitted(objects.outline, rows, output_sizes, wholes, matrices[rows])

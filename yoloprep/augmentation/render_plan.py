@@ -21,6 +21,7 @@ from yoloprep.core.arrays import Array
 from yoloprep.geometry import transforms
 from yoloprep.geometry.transforms import Matrix, Size
 from yoloprep.model.dataset import Dataset
+lazy from yoloprep.augmentation.visible import footprint_rings
 
 Resample = Callable[[Array, Array], object]  # fills its second argument from its first
 
@@ -119,8 +120,6 @@ class RenderPlanner:
     def _rings(self, layer: Layer) -> list[Array]:
         if not layer.stencil:
             return [np.array(layer.region)]
-        from yoloprep.augmentation.visible import footprint_rings  # Shapely is slow to import
-
         return footprint_rings(self._dataset, layer)
 
 

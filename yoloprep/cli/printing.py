@@ -3,14 +3,12 @@
 import json
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
 
 from yoloprep.cli.display import display
 from yoloprep.core.codes import REMEDY, ROUTINE, SEVERITY, TITLE
 from yoloprep.core.findings import Finding, by_code, counted, short_path
-
-if TYPE_CHECKING:
-    from yoloprep.visualization.saving import Written
+lazy from yoloprep.visualization.saving import Written
 
 _EXAMPLES = 3  # of each kind of finding
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from yoloprep.cli.display import display
 from yoloprep.core.errors import UsageError
+lazy from yoloprep.files.text import bom_encoding
 
 
 def resolve_sources(arguments: Sequence[str]) -> list[str | list[str]]:
@@ -27,8 +28,6 @@ def _refuse_unquoted(arguments: Sequence[str]) -> None:
 
 def _read_file_list() -> list[str]:
     """Read file names from standard input, separated by newlines or by NUL characters."""
-    from yoloprep.files.text import bom_encoding
-
     if sys.stdin is None or sys.stdin.isatty():
         raise UsageError(
             "- reads file names from a pipe, as in: find . -name '*.xml' | yoloprep ..."

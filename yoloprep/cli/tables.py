@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+lazy import wcwidth
+
 
 def format_table(rows: Sequence[Sequence[object]]) -> str:
     """Align the first column to the left, and the others to the right."""
@@ -25,6 +27,4 @@ def _display_width(text: str) -> int:
     """Count the columns that text takes on a terminal."""
     if text.isascii():
         return len(text)
-    import wcwidth  # takes 30 ms, which most tables can do without
-
     return wcwidth.width(text)

@@ -1,7 +1,7 @@
 """The failures that reach a user as a message."""
 
-import difflib
 from collections.abc import Iterable
+lazy import difflib
 
 _MOST_CHOICES = 25  # that a suggestion lists
 

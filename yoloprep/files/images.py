@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO, NamedTuple
 
 import simplejpeg
+lazy from PIL import Image
+lazy from PIL.Image import Exif
 
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import jpeg, png
@@ -156,8 +158,6 @@ def _plain_jpeg_header(head: bytes) -> Header | None:
 @contextmanager
 def opened(file: Any) -> Iterator[Any]:
     """Open an image with Pillow, without its warnings or its limit on size, which is below ours."""
-    from PIL import Image
-
     limit = Image.MAX_IMAGE_PIXELS
     Image.MAX_IMAGE_PIXELS = None
     try:
@@ -208,8 +208,6 @@ def _tiff_header(image: Any) -> Header:
 
 def _orientation(exif: bytes) -> int:
     """Return the orientation in EXIF data, or 1 if it states no valid one."""
-    from PIL.Image import Exif
-
     with suppress(Exception):  # viewers ignore damaged EXIF too
         tags = Exif()
         tags.load(exif)

@@ -6,6 +6,10 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
+lazy import shutil
+lazy import tempfile
+
+lazy from locket import LockError, lock_file
 
 from yoloprep.core.errors import YoloprepError
 from yoloprep.core.findings import DatasetError, Finding
@@ -95,11 +99,6 @@ def lasting_scratch(parent: str | None) -> Scratch:
 @contextmanager
 def _locked_folder(parent: str | None) -> Iterator[str]:
     """Provide a new folder, after deleting those that killed runs have left."""
-    import shutil
-    import tempfile
-
-    from locket import LockError, lock_file
-
     parent = os.path.realpath(parent or tempfile.gettempdir())
     for marker in Path(parent).glob(f"{_PREFIX}*/{_LOCKED}"):
         with suppress(LockError, OSError), lock_file(str(marker.with_name(_LOCK)), timeout=0):

@@ -4,7 +4,10 @@ import os
 import shutil
 from collections.abc import Mapping
 
+lazy import cv2
+
 from yoloprep.core.errors import BadFileError, YoloprepError
+lazy from yoloprep.files.pixels import encode
 
 SUFFIXES = (".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".webm", ".wmv")
 _QUALITY = 95
@@ -17,10 +20,6 @@ def save_frames(video: str, names: Mapping[int, str], folder: str) -> None:
     start, since seeking is not exact. Raises BadFileError if it ends too soon.
     """
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # faults are reported in our own words
-    import cv2
-
-    from yoloprep.files.pixels import encode
-
     time_ns = os.stat(video).st_mtime_ns
     free = shutil.disk_usage(folder).free
     first = min(names)

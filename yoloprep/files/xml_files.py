@@ -4,7 +4,7 @@ import functools
 import re
 from typing import Any
 
-from lxml import etree
+lazy from lxml import etree
 
 from yoloprep.core.errors import BadFileError
 from yoloprep.files.text import read_text

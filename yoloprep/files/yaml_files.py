@@ -2,6 +2,8 @@
 
 from typing import Any
 
+lazy import yaml
+
 from yoloprep.core.errors import BadFileError
 from yoloprep.files.text import decode, read_bytes
 
@@ -11,8 +13,6 @@ _YAML_NULLS = ("", "~", "null", "None")
 
 def read_yaml(path: str, encoding: str | None) -> dict[str, Any]:
     """Read a mapping, with lower-case keys. Scalars stay text: a class may be called `no`."""
-    import yaml
-
     text = decode(read_bytes(path, MOST_YAML_BYTES), encoding)
     try:
         # Not the C loader, whose stack overflows on deep nesting.

@@ -5,13 +5,11 @@ this registry and must not wait for NumPy.
 """
 
 import pkgutil
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from yoloprep.core.errors import UsageError, suggestion
-
-if TYPE_CHECKING:
-    from yoloprep.formats.reader import Reader
-    from yoloprep.formats.writer import Writer
+lazy from yoloprep.formats.reader import Reader
+lazy from yoloprep.formats.writer import Writer
 
 
 class Format(NamedTuple):

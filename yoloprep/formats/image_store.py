@@ -8,6 +8,7 @@ from yoloprep.formats.layout import Layout
 from yoloprep.formats.originals import Originals
 from yoloprep.model.tables import SPLITS, Images
 from yoloprep.settings.options import WriteOptions
+lazy from yoloprep.files.pixels import encode, has_depth_or_alpha, suffix_for
 
 
 class ImageStore:
@@ -54,8 +55,6 @@ class ImageStore:
         self, folder: Folder, pixels: Array, split: int, stem: str, number: int, ledger: Ledger
     ) -> str:
         """Encode and store a new (H, W, C) image, the `number`th of its split. Return its name."""
-        from yoloprep.files.pixels import encode, has_depth_or_alpha, suffix_for
-
         suffix = self._options.image_format or suffix_for(pixels)
         name = f"{stem}.{suffix}"
         if suffix == "jpg" and has_depth_or_alpha(pixels):

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+lazy from PIL import Image
 
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
@@ -169,8 +170,6 @@ def _rings(shape: _Shape) -> list[list[float]]:
 
 
 def _mask_rings(shape: _Shape, left: int, top: int) -> list[list[float]]:
-    from PIL import Image
-
     try:
         png = Image.open(io.BytesIO(base64.b64decode(shape.mask or "")), formats=["PNG"])
         return shapes.traced(np.array(png.convert("L")), left, top)

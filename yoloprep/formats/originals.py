@@ -12,6 +12,7 @@ from yoloprep.files import jpeg
 from yoloprep.files.images import FULL_DEPTH, image_bytes, read_header
 from yoloprep.files.paths import stem_of
 from yoloprep.model.tables import Images
+lazy from yoloprep.files import pixels
 
 _CODECS = {"JPEG": "jpg", "MPO": "jpg", "JPEG2000": "jp2", "GIF": "png"}  # else Pillow's name
 
@@ -56,8 +57,6 @@ class Originals:
 
     def _encoded(self, row: int) -> memoryview:
         """Return the image upright and at the full range, in its own format unless that is GIF."""
-        from yoloprep.files import pixels
-
         images = self._images
         path = images.path[row]
         picture = pixels.at_full_range(pixels.decode(path).pixels, int(images.bits[row]))

@@ -13,6 +13,7 @@ from yoloprep.formats.layout import Layout
 from yoloprep.model.dataset import Dataset
 from yoloprep.model.tables import SPLITS, Objects
 from yoloprep.settings.options import WriteOptions
+lazy from yoloprep.geometry import oriented
 
 # Given a split's name, yields what `write_labels` returned for it, in output order.
 # It may be called more than once.
@@ -86,8 +87,6 @@ class Writer:
         """Return the objects as the format will hold them, and count any that it drops."""
         if part.task != "obb":
             return part
-        from yoloprep.geometry import oriented
-
         outline = oriented.from_outlines(part.objects.outline, part.image_sizes)
         return part.with_objects(outline=outline, box=outline.extents(part.objects.box))
 

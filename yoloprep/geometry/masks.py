@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+lazy import cv2
+lazy from pycocotools import mask
 
 from yoloprep.core.arrays import Array
 from yoloprep.geometry.outlines import bridged
@@ -24,8 +26,6 @@ _CENTRE = 0.500001  # of a pixel; an edge exactly through it passes above
 
 def trace(mask: Array, left: float = 0, top: float = 0) -> list[Array]:
     """Return a (P, 2) ring along the pixels' edges for each part of a mask at (`left`, `top`)."""
-    import cv2
-
     x, y, width, height = cv2.boundingRect((mask > 0).astype(np.uint8))
     if not width:
         return []
@@ -104,8 +104,6 @@ def _unpacked(text: str) -> list[int]:
 
 def encode(rings: Sequence[Array], width: int, height: int) -> Rle:
     """Return COCO's packed run lengths of the area within the (P, 2) rings."""
-    from pycocotools import mask
-
     rle = mask.merge(mask.frPyObjects([ring.ravel().tolist() for ring in rings], height, width))
     return {"size": [height, width], "counts": rle["counts"].decode()}
 

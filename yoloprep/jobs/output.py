@@ -14,13 +14,13 @@ from yoloprep.core.errors import UsageError
 from yoloprep.files.folder import STATE, Folder, fingerprint_of
 from yoloprep.files.run_record import RUN_RECORD
 from yoloprep.jobs import publish
-from yoloprep.jobs.edits import Edits
 from yoloprep.jobs.identity import Identity
 from yoloprep.jobs.manifest import Manifest
 from yoloprep.jobs.overwrite import OverwritePolicy
 from yoloprep.jobs.receipts import Staging
 from yoloprep.jobs.state import JOB, JOURNAL, MANIFEST, TRASH, UNFINISHED, State
 from yoloprep.settings.options import JobOptions
+lazy from yoloprep.jobs.edits import Edits
 
 _DIGEST_LENGTH = 12
 _NEW_MANIFEST = f"{UNFINISHED}/manifest.json"

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from yoloprep.core.errors import UsageError, YoloprepError, abridged
 from yoloprep.core.findings import counted
 from yoloprep.files.folder import STATE
-from yoloprep.jobs.edits import Edits
 from yoloprep.jobs.identity import Identity, differences
 from yoloprep.jobs.manifest import Manifest
 from yoloprep.settings.options import JobOptions
+lazy from yoloprep.jobs.edits import Edits
 
 _MOST_NAMED = 20  # edited files, in a message
 

@@ -10,7 +10,6 @@ from yoloprep.files.paths import names_a_zip
 from yoloprep.files.run_record import RUN_RECORD
 from yoloprep.jobs import chunks, tasks
 from yoloprep.jobs.chunks import Chunk
-from yoloprep.jobs.dry_run import dry_run
 from yoloprep.jobs.finish import write_index_files
 from yoloprep.jobs.identity import Identity, identity_of
 from yoloprep.jobs.job import Job
@@ -19,6 +18,9 @@ from yoloprep.jobs.receipts import Receipt, Staging, Tally
 from yoloprep.jobs.summarize import recorded_summary, run_record, summarize
 from yoloprep.jobs.summary import Summary
 from yoloprep.workers.progress import watching
+lazy from yoloprep.jobs.dry_run import dry_run
+lazy from yoloprep.jobs.zip_output import ZipOutput
+lazy from yoloprep.prepare.decodable import decodable
 
 
 def run(job: Job, out: str) -> Summary:
@@ -46,8 +48,6 @@ def _write(job: Job, out: str, stages: list[list[Chunk]]) -> Summary:
     """Write this shard's chunks. The last shard to finish completes the dataset."""
     kind: type[Output] = Output
     if names_a_zip(out):
-        from yoloprep.jobs.zip_output import ZipOutput
-
         kind = ZipOutput
     output = kind(out, _identity(job), job.options, job.writer.folders())
     if not output.join():
@@ -114,8 +114,6 @@ def _complete(job: Job, output: Output, stages: list[list[Chunk]]) -> Summary:
 
 def _every_bad_image(job: Job, first: BadFileError) -> YoloprepError:
     """Return an error that names every image that cannot be decoded, and not only the first."""
-    from yoloprep.prepare.decodable import decodable
-
     decodable(job.dataset, job.context)
     try:
         enforce(job.context.ledger.findings, strict=False, skip_bad=False)

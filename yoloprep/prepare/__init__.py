@@ -27,6 +27,7 @@ from yoloprep.prepare.splits.leaks import without_leaks
 from yoloprep.settings.options import Options
 from yoloprep.sources.source import ReadContext, Source, sources
 from yoloprep.workers.tuning import no_cycle_search
+lazy from yoloprep.prepare.predictions import in_place_of_labels
 
 Paths = Iterable[str | list[str]]
 
@@ -44,8 +45,6 @@ def load(
     inheritance = inherit(options, context)
     dataset = _merged(opened, inheritance, options, context, writer)
     if options.predictions:
-        from yoloprep.prepare.predictions import in_place_of_labels  # loads several readers
-
         dataset = in_place_of_labels(dataset, options, context)
     if not options.split and not (inheritance.earlier and inheritance.earlier.rule.shares):
         dataset = listed_only(dataset, ledger)

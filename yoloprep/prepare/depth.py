@@ -11,6 +11,7 @@ from yoloprep.files.images import FULL_DEPTH
 from yoloprep.files.run_record import read_run_record
 from yoloprep.model.dataset import Dataset
 from yoloprep.sources.source import ReadContext
+lazy from yoloprep.files import pixels
 
 _USUAL_DEPTHS = (10, 12, 14, FULL_DEPTH)
 
@@ -56,8 +57,6 @@ def _is_scaled(root: str) -> bool:
 
 
 def _brightest(paths: Sequence[str]) -> list[int]:
-    from yoloprep.files import pixels
-
     peaks = []
     for path in paths:
         try:

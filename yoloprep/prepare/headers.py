@@ -16,6 +16,7 @@ from yoloprep.files.images import (
 )
 from yoloprep.model.dataset import Dataset
 from yoloprep.sources.source import ReadContext
+lazy from yoloprep.files.pixels import inspect
 
 _NUMBERS = Header._fields[:-1]  # all but the format's name
 _UNREADABLE = Header(0, 0)[:-1]
@@ -77,8 +78,6 @@ def _read_headers(paths: Sequence[str]) -> tuple[Array, list[Finding]]:
 
 def _odd_ending(path: str) -> Finding:
     """Say why a file does not end with its end marker. Raises if its picture is cut short."""
-    from yoloprep.files.pixels import inspect
-
     inspect(path)
     if jpeg.lacks_end(image_bytes(path)):
         return Finding("unfinished-image", path, "lacks its last bytes, but its picture is there")

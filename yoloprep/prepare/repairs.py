@@ -11,6 +11,7 @@ from yoloprep.geometry import boxes
 from yoloprep.model.dataset import Dataset
 from yoloprep.model.tables import LEAST_KEYPOINT_CONFIDENCE
 from yoloprep.prepare import backgrounds
+lazy from yoloprep.geometry import oriented, polygons
 
 _ROUNDING = 1e-4  # of the image's side: an overshoot that only rounding made
 _THINNEST = 2e-6  # of the image's side: anything thinner is written as zero
@@ -110,8 +111,6 @@ def _outlines_inside(dataset: Dataset) -> tuple[Dataset, Array]:
     inside = overhanging.at(overhanging.points.clip(0, limits))
     box = objects.box.copy()
     if is_cut.any():
-        from yoloprep.geometry import oriented, polygons
-
         cut = np.flatnonzero(is_cut[rows])
         clipped = polygons.clipped(overhanging[cut], boxes.whole(image_sizes[is_cut]))
         if dataset.task == "obb":  # the part keeps the angle of the whole object

@@ -12,9 +12,9 @@ from yoloprep.core.findings import Ledger, failing
 from yoloprep.model.dataset import Dataset
 from yoloprep.model.tables import SPLITS
 from yoloprep.prepare import class_options
-from yoloprep.prepare.splits import stratify
 from yoloprep.settings.options import Names, SelectionOptions
 from yoloprep.sources.folder_names import fold
+lazy from yoloprep.prepare.splits import stratify
 
 
 def named_images(dataset: Dataset, patterns: Names) -> Array:

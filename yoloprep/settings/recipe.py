@@ -5,11 +5,14 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Self
 
+lazy import yaml
+
 from yoloprep.core.errors import BadFileError, UsageError, suggestion
 from yoloprep.settings.commands import SIDES, Visibility
 from yoloprep.settings.fields import setting
 from yoloprep.settings.options import SHARE, Names, StrPath
 from yoloprep.settings.switches import parameter_of, switched, switches_of
+lazy from yoloprep.settings.hyp import FORMAT_VERSION, VERSION_KEY, read_hyp
 
 MIXING_SIZE = 640  # the default side of images that are mixed
 _STEP_GROUPS = ("mixing", "geometry", "colour")
@@ -231,10 +234,6 @@ class Recipe(Visibility):
 
     def as_yaml(self) -> bytes:
         """Return the recipe as a file that --hyp takes back."""
-        import yaml
-
-        from yoloprep.settings.hyp import FORMAT_VERSION, VERSION_KEY
-
         fields: dict[str, Any] = {VERSION_KEY: FORMAT_VERSION}
         for name, value in self.as_json().items():
             fields[name] = list(value) if isinstance(value, list | tuple) else value
@@ -275,8 +274,6 @@ def _require_known(name: str, known: Collection[str]) -> None:
 
 def _hyp_values(path: str, overridden: Collection[str]) -> dict[str, Any]:
     """Return the values in a hyper-parameter file, and blame it for any wrong one that counts."""
-    from yoloprep.settings.hyp import read_hyp  # slow to import, and --help does without it
-
     try:
         values = read_hyp(path, Recipe.described())
         Recipe(**{name: value for name, value in values.items() if name not in overridden})

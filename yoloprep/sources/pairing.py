@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 from typing import Any
-from urllib.parse import unquote
+lazy from urllib.parse import unquote
 
 from yoloprep.files.paths import folder_of, split_name, stem_of
 from yoloprep.sources.folder_match import FolderKey, FolderMatcher, may_lead_outside

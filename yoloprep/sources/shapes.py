@@ -10,6 +10,7 @@ from yoloprep.core.arrays import Array
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
 from yoloprep.geometry import boxes, transforms
+lazy from yoloprep.geometry import masks
 
 
 def polygon(values: Sequence[Any]) -> list[float]:
@@ -40,8 +41,6 @@ def ellipse(
 
 def traced(mask: Array, left: float, top: float) -> list[list[float]]:
     """Return the rings of an (H, W) mask that lies at (left, top). An empty one gives a point."""
-    from yoloprep.geometry import masks
-
     return [ring.ravel().tolist() for ring in masks.trace(mask, left, top)] or [[left, top]]
 
 

@@ -6,6 +6,7 @@ from yoloprep.files.paths import lineage
 from yoloprep.files.run_record import has_run_record
 from yoloprep.files.scratch import Scratch
 from yoloprep.sources import folder_names
+lazy from yoloprep.files.archives import unpack
 
 _ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".tar.zst")
 
@@ -30,8 +31,6 @@ def unpacked(path: str, scratch: Scratch, encoding: str | None) -> str:
     archive = next(filter(is_archive, lineage(path)), None)
     if archive is None:
         return path
-    from yoloprep.files.archives import unpack
-
     folder = scratch.folder_for(archive, lambda folder: unpack(archive, folder, encoding))
     return _unwrapped(folder) if path == archive else folder + path.removeprefix(archive)
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from urllib.parse import unquote
+lazy from urllib.parse import unquote
 
 _UPLOAD_HASHES = re.compile(r"\A([0-9a-f]{8}(-|__))+(?=.)")  # Label Studio puts these in front
 

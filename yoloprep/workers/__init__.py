@@ -9,6 +9,8 @@ from typing import Any, Protocol, Self
 from yoloprep.settings.options import WorkerOptions
 from yoloprep.workers import starting
 from yoloprep.workers.progress import progress
+lazy from yoloprep.workers.cluster import Cluster
+lazy from yoloprep.workers.processes import Processes
 
 _SECONDS_PER_BATCH = 0.02  # roughly, for a batch of the least length
 _BATCHES_PER_WORKER = 3  # into which the remaining items are divided
@@ -37,8 +39,6 @@ class Workers:
         self._size_is_stated = options.jobs is not None
         self._pool: Pool | None = None
         if options.scheduler:
-            from yoloprep.workers.cluster import Cluster
-
             cluster = Cluster(options.scheduler, options.quiet)
             self._pool = cluster
             self.size = cluster.size
@@ -64,8 +64,6 @@ class Workers:
             is_small = not self._size_is_stated and seconds < starting.seconds_worth_workers()
             if is_small or min(self.size, count) < 2:
                 return map(function, tasks)
-            from yoloprep.workers.processes import Processes
-
             self._pool = Processes()
         self._pool.start_workers(min(self.size, count))
         return self._pool.map(function, tasks)

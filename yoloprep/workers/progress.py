@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+lazy from tqdm import tqdm
+
 _DELAY_SECONDS = 0.3  # quicker work needs no bar
 
 
@@ -20,8 +22,6 @@ def progress(doing: str, total: int, quiet: bool) -> Iterator[Callable[[int], ob
     if not _shows_bar(quiet):
         yield lambda _: None
         return
-    from tqdm import tqdm
-
     tqdm.monitor_interval = 0  # its thread would outlive the bar, and be forked
     tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed run would leak
     columns, rows = shutil.get_terminal_size()  # tqdm hides on a terminal that states no size

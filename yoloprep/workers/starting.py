@@ -5,10 +5,9 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from multiprocessing.process import BaseProcess
+from typing import Any
+lazy import multiprocessing
+lazy from multiprocessing.process import BaseProcess
 
 # One core's work from which two workers finish sooner, their start included.
 _SECONDS_WORTH_FORKING = 0.1
@@ -22,8 +21,6 @@ def seconds_worth_workers() -> float:
 
 def start_process(function: Callable[..., None], *arguments: Any) -> BaseProcess:
     """Start a process that calls the function, and never imports the user's script."""
-    import multiprocessing
-
     context: Any = multiprocessing.get_context("fork" if _can_fork() else "spawn")
     process: BaseProcess = context.Process(target=function, args=arguments, daemon=True)
     with _main_module_hidden():

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+lazy import ctypes
 
 _OBJECTS_PER_COLLECTION = 100_000  # new objects after which Python searches for cycles
 _M_TRIM_THRESHOLD = -1  # from glibc's malloc.h
@@ -24,8 +25,6 @@ def tune_process() -> None:
 def _keep_freed_memory() -> None:
     """Have glibc keep freed blocks, or each new image would pay a page fault every 4 kB."""
     if sys.platform == "linux":
-        import ctypes
-
         if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
             mallopt(_M_MMAP_THRESHOLD, _LARGEST_KEPT_BLOCK)
             mallopt(_M_TRIM_THRESHOLD, _MOST_KEPT_FREE)

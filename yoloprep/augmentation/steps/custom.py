@@ -1,5 +1,6 @@
 """Run a user's own function as a step."""
 
+import copyreg
 import gc
 import importlib
 import os
@@ -8,9 +9,11 @@ import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from types import LazyImportType
 from typing import Any
 
 import numpy as np
+lazy import cloudpickle
 
 from yoloprep.augmentation.colour_ops import swap_channels
 from yoloprep.augmentation.plan import Step, StepContext
@@ -36,6 +39,14 @@ def _edits_scene(function: CustomFunction) -> bool:
     return hasattr(function, "edits_scene")
 
 
+def _same[T](value: T) -> T:
+    return value
+
+
+# cloudpickle cannot send a function that names a lazy import which is still to be made.
+copyreg.pickle(LazyImportType, lambda name: (_same, (name.resolve(),)))
+
+
 class _PortableFunction:
     """A user's function, in a form that can be sent to workers."""
 
@@ -52,8 +63,6 @@ class _PortableFunction:
 
     def __getstate__(self) -> bytes:
         """Pickle the function by value, since workers cannot import a script or a notebook."""
-        import cloudpickle
-
         try:
             state: bytes = cloudpickle.dumps(vars(self))
         except Exception as error:  # whatever the function's own objects raise

@@ -5,6 +5,7 @@ import inspect
 import json
 from collections.abc import Callable
 from contextlib import suppress
+from types import LazyImportType
 from typing import Any
 
 import numpy as np
@@ -39,12 +40,14 @@ def describe(function: Callable[..., Any]) -> str:
 
 def _used_by(function: Callable[..., Any]) -> dict[str, Any]:
     """Return the variables from outside a function that it names, less other modules' functions."""
-    used = inspect.getclosurevars(function)
-    return {
-        name: value
-        for name, value in sorted({**used.globals, **used.nonlocals}.items())
-        if not inspect.isfunction(value) or value.__module__ == function.__module__
-    }
+    outside = inspect.getclosurevars(function)
+    used = {}
+    for name, value in sorted({**outside.globals, **outside.nonlocals}.items()):
+        if isinstance(value, LazyImportType):
+            value = value.resolve()
+        if not inspect.isfunction(value) or value.__module__ == function.__module__:
+            used[name] = value
+    return used
 
 
 def _source(function: Callable[..., Any]) -> str:

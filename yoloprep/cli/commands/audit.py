@@ -4,7 +4,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -17,9 +17,7 @@ from yoloprep.cli.tables import format_table
 from yoloprep.core.errors import UsageError
 from yoloprep.core.findings import counted, short_path
 from yoloprep.settings.options import Options
-
-if TYPE_CHECKING:
-    from yoloprep.analysis.audit.result import Audit
+lazy from yoloprep.analysis.audit.result import Audit
 
 _MAX_CONFUSIONS = 5
 _MAX_SUSPECTS = 10

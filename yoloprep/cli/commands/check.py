@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -18,9 +18,7 @@ from yoloprep.cli.sources import resolve_sources
 from yoloprep.core.codes import SEVERITIES
 from yoloprep.core.findings import counted
 from yoloprep.settings.options import Options
-
-if TYPE_CHECKING:
-    from yoloprep.api.check import Checked
+lazy from yoloprep.api.check import Checked
 
 
 @click.command(

@@ -1,11 +1,11 @@
 """The command `yoloprep convert`."""
 
-import difflib
 import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
+lazy import difflib
 
 import click
 from click.shell_completion import CompletionItem

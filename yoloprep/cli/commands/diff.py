@@ -2,17 +2,11 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import yoloprep
-from yoloprep.analysis.diff_text import (
-    describe_class,
-    describe_image,
-    describe_not_compared,
-    describe_object,
-)
 from yoloprep.cli.display import display
 from yoloprep.cli.help import Command
 from yoloprep.cli.options import (
@@ -25,9 +19,13 @@ from yoloprep.cli.options import (
 from yoloprep.cli.printing import print_findings, print_json, print_text
 from yoloprep.core.findings import short_path
 from yoloprep.settings.options import Options
-
-if TYPE_CHECKING:
-    from yoloprep.analysis.diff import Diff, Entry
+lazy from yoloprep.analysis.diff import Diff, Entry
+lazy from yoloprep.analysis.diff_text import (
+    describe_class,
+    describe_image,
+    describe_not_compared,
+    describe_object,
+)
 
 _MAX_SHOWN = 5  # of each kind of change
 

@@ -1,7 +1,7 @@
 """The command `yoloprep stats`."""
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -19,9 +19,7 @@ from yoloprep.cli.sources import resolve_sources
 from yoloprep.cli.tables import format_table
 from yoloprep.settings.commands import Training
 from yoloprep.settings.options import Options
-
-if TYPE_CHECKING:
-    from yoloprep.analysis.stats import Stats
+lazy from yoloprep.analysis.stats import Stats
 
 
 @click.command(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
+lazy import yaml
 
 from yoloprep.core.errors import BadFileError
 from yoloprep.files import text
@@ -40,8 +41,6 @@ class Card:
 
 def card_text(dataset: Dataset, configs: Mapping[str, list[str]], columns: Sequence[str]) -> str:
     """Return the card, given each configuration's split folders, and the columns in `objects`."""
-    import yaml
-
     names = {str(label): name for label, name in enumerate(dataset.classes)}
     types = _COLUMN_TYPES | {"category": {"class_label": {"names": names}}}
     # Stated, since metadata.jsonl alone cannot make `category` a ClassLabel with names.
@@ -70,8 +69,6 @@ def _data_files(folders: Sequence[str]) -> list[dict[str, str]]:
 
 def read_card(path: str, encoding: str | None) -> Card:
     """Read a card, which may have no header. Raise BadFileError if its header is damaged."""
-    import yaml
-
     content = text.read_text(path, encoding).lstrip()
     if not content.startswith(_FENCE):
         return Card()

@@ -1,6 +1,8 @@
 """Decode a mask file into one number for each pixel: a grey level, a palette index or a colour."""
 
 import numpy as np
+lazy import cv2
+lazy from PIL import Image
 
 from yoloprep.core.arrays import Array
 from yoloprep.core.errors import BadFileError
@@ -53,8 +55,6 @@ def read_values(path: str, *, keep_colours: bool) -> tuple[Array, list[int]]:
 
 def _decoded(path: str) -> tuple[Array, bool]:
     """Return (H, W) or (H, W, 4) pixels, and whether they are indices into a palette."""
-    from PIL import Image
-
     try:
         with Image.open(path) as picture:
             if picture.mode == "1":
@@ -127,8 +127,6 @@ def _has_other_levels(pixels: Array) -> bool:
 
 def _patch_levels(pixels: Array, side: int, spread: int) -> Array:
     """Return the distinct levels of the squares whose pixels differ by at most `spread`."""
-    import cv2
-
     square = np.ones((side, side), np.uint8)
     is_flat = cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, square) <= spread
     return np.flatnonzero(np.bincount(pixels[is_flat]))

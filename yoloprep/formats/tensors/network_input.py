@@ -17,6 +17,7 @@ from yoloprep.formats.tensors import npy
 from yoloprep.model.tables import SPLITS, Images
 from yoloprep.settings.commands import Grid
 from yoloprep.settings.options import WriteOptions
+lazy from yoloprep.files.pixels import rgb
 
 IMAGENET = {"mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]}
 _FILE = "images.npy"
@@ -41,8 +42,6 @@ class ArrayStore(ImageStore):
     def store_pixels(
         self, folder: Folder, pixels: Array, split: int, stem: str, number: int, ledger: Ledger
     ) -> str:
-        from yoloprep.files.pixels import rgb
-
         values = as_input(rgb(pixels), self._grid)
         npy.write_rows(folder, self.image_path(split, _FILE), number, values[None])
         return f"{stem}.jpg"

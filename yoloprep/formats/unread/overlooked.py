@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
+lazy from PIL import Image
 
 from yoloprep.core.arrays import Array, where
 from yoloprep.core.errors import abridged
 from yoloprep.files.images import SUFFIXES, is_image
 from yoloprep.files.paths import by_folder, folder_of, name_of, split_name, stem_of
-from yoloprep.formats.masks.regions import is_voc
 from yoloprep.formats.reader import Reader
 from yoloprep.formats.unread import mentions
 from yoloprep.formats.unread.candidates import mask_files, may_hold_labels
@@ -24,6 +24,7 @@ from yoloprep.sources.folder_names import normalized_path
 from yoloprep.sources.pairing import unclaimed
 from yoloprep.sources.source import Source
 from yoloprep.sources.upload_names import original_stem, same_upload
+lazy from yoloprep.formats.masks.regions import is_voc
 
 _ARRAY_FILES = (".mat", ".npz", ".pkl", ".h5")
 _MISPLACED = "is not where the other label files are; move it to them"
@@ -159,8 +160,6 @@ def _kind_with_objects(source: Source, file: str) -> Kind | None:
 
 def _is_blank(mask: str) -> bool:
     """Tell whether a mask is all zero, apart from its alpha. An unreadable one is not."""
-    from PIL import Image
-
     try:
         with Image.open(mask) as picture:
             values = np.asarray(picture)

@@ -6,9 +6,6 @@ import numpy as np
 
 from yoloprep.core.arrays import Array, stable_order, where
 from yoloprep.files.paths import folder_of, name_of, stem_of
-from yoloprep.formats.masks.legend import Legend, legend_of
-from yoloprep.formats.masks.reader import mask_files
-from yoloprep.formats.masks.regions import holds_instances, is_voc, read_regions
 from yoloprep.geometry import boxes
 from yoloprep.geometry.outlines import Outlines
 from yoloprep.model.dataset import Dataset
@@ -16,6 +13,9 @@ from yoloprep.model.tables import Objects
 from yoloprep.sources import class_lists
 from yoloprep.sources.pairing import Pairing
 from yoloprep.sources.source import Source
+lazy from yoloprep.formats.masks.legend import Legend, legend_of
+lazy from yoloprep.formats.masks.reader import mask_files
+lazy from yoloprep.formats.masks.regions import holds_instances, is_voc, read_regions
 
 _LEAST_IOU = 0.25  # of a region with its box; VOC's void border makes small regions much smaller
 _LEAST_SHARE = 0.9  # of a further part, that lies in its object's box

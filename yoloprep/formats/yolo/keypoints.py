@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import islice
 
 import numpy as np
+lazy import shapely
 
 from yoloprep.core.arrays import Array
 from yoloprep.core.errors import BadFileError, UsageError
@@ -101,8 +102,6 @@ def _are_pairs(rows: Array) -> bool | None:
     in_image = (reach_from_middle <= 0.5 + _OVERSHOOT).all(axis=1)
     if share_inside < _HALF or in_image.mean() < _MOST:
         return False
-
-    import shapely
 
     polygons = shapely.polygons(rows.reshape(len(rows), -1, 2))
     share_crossed = 1 - shapely.is_simple(polygons).mean()

@@ -4,6 +4,8 @@ import re
 import shlex
 from typing import Any
 
+lazy import yaml
+
 from yoloprep.core.findings import Ledger
 from yoloprep.files.folder import Folder, as_lines
 from yoloprep.files.paths import stem_of
@@ -114,8 +116,6 @@ class DarknetWriter(YoloWriter):
 
 def _yaml_entry(key: str, value: Any, *, compact: bool = True) -> str:
     """Return one key of a YAML file. If `compact`, each innermost list is on one line."""
-    import yaml
-
     flow_style = None if compact and isinstance(value, list | dict) else False
     return yaml.safe_dump(
         {key: value},

@@ -13,7 +13,7 @@ from yoloprep.files.paths import name_of
 from yoloprep.model.dataset import Dataset
 from yoloprep.model.tables import SPLITS, TRAIN, Images, Objects
 from yoloprep.prepare.recorded import files_of
-from yoloprep.prepare.same_images import plain_stem, plain_stems
+lazy from yoloprep.prepare.same_images import plain_stem, plain_stems
 
 
 def absent_from(new: Dataset, earlier: Sequence[Images]) -> dict[str, str]:

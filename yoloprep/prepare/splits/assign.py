@@ -11,11 +11,11 @@ from yoloprep.core.findings import Ledger, counted
 from yoloprep.model.dataset import Dataset
 from yoloprep.model.tables import SPLITS, TEST, TRAIN, UNLISTED, VAL
 from yoloprep.prepare.originals import Link, are_copies, links_to_originals
-from yoloprep.prepare.splits import duplicates, groups, stratify
 from yoloprep.prepare.splits.earlier import Earlier
-from yoloprep.prepare.splits.stratify import Group
 from yoloprep.settings.options import SplitOptions, SplitRule
 from yoloprep.sources.source import ReadContext
+lazy from yoloprep.prepare.splits import duplicates, groups, stratify
+lazy from yoloprep.prepare.splits.stratify import Group
 
 # For each image, by its `_keys`: its split in an earlier dataset of the same fold, or UNLISTED.
 _Folded = dict[tuple[str, str], int]

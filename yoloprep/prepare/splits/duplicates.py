@@ -10,6 +10,8 @@ from yoloprep.model.dataset import Dataset
 from yoloprep.prepare.originals import are_copies
 from yoloprep.prepare.splits import groups
 from yoloprep.sources.source import ReadContext
+lazy from yoloprep.prepare.decodable import inspect_all
+lazy from yoloprep.prepare.splits.near_duplicates import similar_pairs, thumbnail
 
 Pairs = list[tuple[str, str]]  # of paths, which stay valid when images are left out
 
@@ -25,9 +27,6 @@ def find_duplicates(dataset: Dataset, kind: str, context: ReadContext) -> tuple[
     pairs = [(images.path[rows[0]], path) for rows in same_bytes for path in images.path[rows[1:]]]
     if kind == "identical" or not compared.any():
         return dataset, pairs
-
-    from yoloprep.prepare.decodable import inspect_all
-    from yoloprep.prepare.splits.near_duplicates import similar_pairs, thumbnail
 
     paths = images.path[compared].tolist()
     thumbnails = inspect_all(paths, context, thumbnail)

@@ -18,11 +18,11 @@ from yoloprep.model.dataset import Dataset
 from yoloprep.model.tables import SPLITS, TRAIN, UNLISTED, Images
 from yoloprep.prepare.originals import are_copies, links_to_originals, with_provenance
 from yoloprep.prepare.recorded import with_clips
-from yoloprep.prepare.same_images import UNMATCHED, match_images
 from yoloprep.prepare.splits import groups
 from yoloprep.prepare.splits.absent import with_absent
 from yoloprep.settings.options import Options, SplitOptions, SplitRule
 from yoloprep.sources.source import ReadContext, sources
+lazy from yoloprep.prepare.same_images import UNMATCHED, match_images
 
 
 @dataclass(frozen=True)
