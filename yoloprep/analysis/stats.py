@@ -77,7 +77,8 @@ def _class_stats(dataset: Dataset, is_tiny: Array) -> list[ClassStats]:
     _, one_per_image = np.unique(image_and_class, return_index=True)
     image_counts = dataset.class_counts(one_per_image)
     tiny_counts = dataset.class_counts(is_tiny).sum(axis=0)
-    tiny_shares = tiny_counts / np.maximum(object_counts.sum(axis=0), 1)
+    class_totals = object_counts.sum(axis=0).clip(1)
+    tiny_shares = tiny_counts / class_totals
     splits = dataset.splits
     return [
         ClassStats(

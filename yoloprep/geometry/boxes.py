@@ -101,7 +101,9 @@ def clipped(box: Array, bounds: Array) -> Array:
         axis = edge % 2
         low = bounds[..., axis]
         high = bounds[..., axis + 2]
-        np.minimum(np.maximum(box[..., edge], low), high, out=inside[..., edge])
+        stated = box[..., edge]
+        above_low = np.maximum(stated, low)
+        inside[..., edge] = np.minimum(above_low, high)
     return inside
 
 
@@ -136,7 +138,9 @@ def left_edge_range(box: Array, least_iou: float) -> tuple[Array, Array]:
 def edge_distances(box: Array, other: Array) -> Array:
     """Return the greatest distance between an edge of each box and the same edge of the other."""
     x1, y1, x2, y2 = np.abs(box - other).T
-    distances: Array = np.maximum(np.maximum(x1, y1), np.maximum(x2, y2))
+    top_left = np.maximum(x1, y1)
+    bottom_right = np.maximum(x2, y2)
+    distances: Array = np.maximum(top_left, bottom_right)
     return distances
 
 

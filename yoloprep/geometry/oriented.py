@@ -153,5 +153,8 @@ def _rotated_back(points: Array, direction: Array) -> Array:
 
 
 def _unit(vectors: Array) -> Array:
-    unit: Array = vectors / np.hypot(vectors[..., :1], vectors[..., 1:])
+    x = vectors[..., :1]
+    y = vectors[..., 1:]
+    lengths = np.hypot(x, y)
+    unit: Array = vectors / lengths
     return unit

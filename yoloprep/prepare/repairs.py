@@ -64,7 +64,9 @@ def _clip(box: Array, image_sizes: Array) -> _Clipping:
     inside[rows] = boxes.clipped(box[rows], boxes.whole(image_sizes[rows]))
     tolerance = _ROUNDING * np.tile(image_sizes[rows], 2)
     is_cut = np.zeros(len(box), bool)
-    is_cut[rows] = _any_in_row(np.abs(inside[rows] - box[rows]) > tolerance)
+    moves = inside[rows] - box[rows]
+    is_beyond_rounding = np.abs(moves) > tolerance
+    is_cut[rows] = _any_in_row(is_beyond_rounding)
     return _Clipping(inside, rows, is_cut)
 
 

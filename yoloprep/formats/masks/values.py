@@ -84,7 +84,10 @@ def _packed(rgba: Array, keep_colours: bool) -> Array:
 def _distinct(pixels: Array) -> list[int]:
     """Return the values in order. Only the first of each run is sorted, since runs are long."""
     flat = pixels.ravel()
-    values: list[int] = np.unique(np.append(flat[1:][flat[1:] != flat[:-1]], flat[0])).tolist()
+    starts_run = flat[1:] != flat[:-1]
+    later_runs = flat[1:][starts_run]
+    runs = np.append(later_runs, flat[0])
+    values: list[int] = np.unique(runs).tolist()
     return values
 
 

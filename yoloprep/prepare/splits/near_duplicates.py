@@ -41,7 +41,10 @@ def similar_pairs(thumbnails: Sequence[bytes | None]) -> list[tuple[int, int]]:
             pairs = np.column_stack([query[wanted], match[wanted]])
             for start in range(0, len(pairs), _PAIRS_AT_ONCE):
                 part = pairs[start : start + _PAIRS_AT_ONCE]
-                correlations = np.einsum("nij,nij->n", view[part[:, 0]], values[part[:, 1]])
+                query_rows, match_rows = part.T
+                queried = view[query_rows]
+                matched = values[match_rows]
+                correlations = np.einsum("nij,nij->n", queried, matched)
                 found.append(part[correlations >= _LEAST_CORRELATION])
                 np.add.at(matches, found[-1][:, 0], 1)
     unique = np.unique(np.sort(rows[np.concatenate(found)], axis=1), axis=0)
