@@ -399,8 +399,9 @@ _CODES = {
         ),
         "unknown-split": Code(
             "The labels state a split that is not train, val or test",
-            "Its images may be held out, so they are in no split. Change the value to train, val "
-            "or test, or split all images anew with --split 80/10/10.",
+            "Its images may be held out, so they are left out unless you split all images anew "
+            "with --split 80/10/10. To keep your own splits, change the value to train, val or "
+            "test.",
         ),
         "no-class-names": Code(
             "The classes have only numbers",
