@@ -1,6 +1,6 @@
 """Convert, check and augment object-detection datasets. See docs/python.md."""
 
-# The imports are lazy so that `--help` never waits for NumPy.
+# Each public name is imported when it is first used, so that `--help` never waits for NumPy.
 from yoloprep.core.version import VERSION as __version__
 lazy from yoloprep.api.audit import audit
 lazy from yoloprep.api.check import check

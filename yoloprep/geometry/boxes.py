@@ -103,7 +103,8 @@ def clipped(box: Array, bounds: Array) -> Array:
         high = bounds[..., axis + 2]
         stated = box[..., edge]
         above_low = np.maximum(stated, low)
-        inside[..., edge] = np.minimum(above_low, high)
+        target = inside[..., edge]
+        np.minimum(above_low, high, out=target)
     return inside
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 lazy import cv2
-lazy from pycocotools import mask
+lazy from pycocotools import mask as coco_mask
 
 from yoloprep.core.arrays import Array
 from yoloprep.geometry.outlines import bridged
@@ -104,7 +104,8 @@ def _unpacked(text: str) -> list[int]:
 
 def encode(rings: Sequence[Array], width: int, height: int) -> Rle:
     """Return COCO's packed run lengths of the area within the (P, 2) rings."""
-    rle = mask.merge(mask.frPyObjects([ring.ravel().tolist() for ring in rings], height, width))
+    polygons = [ring.ravel().tolist() for ring in rings]
+    rle = coco_mask.merge(coco_mask.frPyObjects(polygons, height, width))
     return {"size": [height, width], "counts": rle["counts"].decode()}
 
 

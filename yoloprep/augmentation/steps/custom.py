@@ -43,7 +43,7 @@ def _same[T](value: T) -> T:
     return value
 
 
-# cloudpickle cannot send a function that names a lazy import which is still to be made.
+# A user's function may name a lazy import that is not loaded yet. Pickle that as what it imports.
 copyreg.pickle(LazyImportType, lambda name: (_same, (name.resolve(),)))
 
 
